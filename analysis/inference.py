@@ -9,9 +9,8 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtr, stdtrit
 
+from ..models.fitting import Z
 from .design import cells, label, varying
-
-Z = 1.959964
 
 
 class Mean(NamedTuple):

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 INTERCEPT = "(Intercept)"
+_USUAL_SD = 0.2  # of a random effect, in probits
 
 
 class Formula(NamedTuple):
@@ -65,16 +66,22 @@ def _name(term: str) -> str:
     return term.replace(":", "_by_")  # the engine's random slopes must be plain columns
 
 
-def _fit(data: dict[str, Any], formula: Formula, previous: tuple[Formula, Any] | None) -> Any:
-    start = None
-    if previous and formula.random:
+def _start(formula: Formula, previous: tuple[Formula, Any] | None) -> dict[str, list[float]]:
+    """What the fit before has found, and a small variance for each random effect that it did not have."""
+    start, covariance = {}, _USUAL_SD**2 * np.eye(len(formula.random))
+    if previous:
         before, found = previous
         known = dict(zip([INTERCEPT, *before.fixed], np.nan_to_num(found.beta), strict=True))
-        start = {"beta": [known.get(term, 0.0) for term in (INTERCEPT, *formula.fixed)]}
-        if before.random == formula.random and not found.singular:
+        start["beta"] = [known.get(term, 0.0) for term in (INTERCEPT, *formula.fixed)]
+        # A search that starts on the boundary might stay there.
+        if (size := len(before.random)) and before.random == formula.random[:size] and not found.singular:
             sd, correlation = found.stddev_corr(0)
-            factor = np.linalg.cholesky(np.outer(sd, sd) * correlation + 1e-9 * np.eye(len(sd)))
-            start["theta"] = factor.T[np.triu_indices(len(sd))].tolist()
+            covariance[:size, :size] = np.outer(sd, sd) * correlation + 1e-9 * np.eye(size)
+    return start | {"theta": np.linalg.cholesky(covariance).T[np.triu_indices(len(covariance))].tolist()}
+
+
+def _fit(data: dict[str, Any], formula: Formula, previous: tuple[Formula, Any] | None) -> Any:
+    start = _start(formula, previous) if formula.random else None
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", glmm.DiagnosticWarning)  # the status carries them
         return glmm.fit(data, _name(str(formula)), "binomial", link="probit", warm_start=start)

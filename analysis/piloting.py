@@ -6,48 +6,32 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from ..config import Booth, Protocol, UserError
-from ..experiment.booth_run import require_fit
 from ..experiment.dataset import describe
-from ..experiment.protocols import PRESETS, load_protocol
-from ..experiment.record import letters_and_digits
+from ..experiment.protocols import PRESETS, require_fit
+from ..experiment.record import file_key
 from ..experiment.roster import saved_sessions
-from ..experiment.simulated import Person, simulate_sessions
+from ..experiment.simulated import Person, draw_people, simulate_sessions
 from ..experiment.study import Study
 from ..experiment.trial_file import as_csv
 from ..models import OBSERVERS, Model, Population, find_observer
-from ..models.population import Resampled
 from . import workers
 from .pipeline import analyze
 from .report import manifest
 from .report.page import Report
-from .settings import Config, load_settings
+from .settings import AnalysisSettings, Config, load_settings
 
 log = logging.getLogger(__name__)
-MAX_SUBJECTS = 10_000
 Design = str | Path | Protocol
 
 
-def draw_people(
-    count: int, observer: Model, population: Population | Resampled, seed: Sequence[int], group: str = ""
-) -> list[Person]:
-    """The first people drawn are the same however many follow."""
-    if not 1 <= count <= MAX_SUBJECTS:
-        raise UserError(f"The number of subjects cannot be {count}: it should be 1 to {MAX_SUBJECTS:,}.")
-    if min(seed) < 0:
-        raise UserError(f"The seed cannot be {min(seed)}: it should be 0 or more.")
-    generators = (np.random.default_rng([*seed, index]) for index in range(count))
-    return [
-        Person(
-            f"sim{letters_and_digits(group)}{index:03}",
-            *population.draw(observer, rng),
-            int(rng.integers(2**32)),
-            group,
-        )
-        for index, rng in enumerate(generators, start=1)
-    ]
+def set_up(
+    protocols: Sequence[Design], overrides: Iterable[str], booth: str | Path | Booth | None, config: Config
+) -> tuple[list[Protocol], Booth, AnalysisSettings]:
+    """What a simulation runs on. Whatever is not given comes from the first protocol's study."""
+    study, overrides = Study.of(protocols[0]), list(overrides)
+    designs = [study.protocol(each, overrides) for each in protocols]
+    return designs, study.booth(booth), load_settings(config or study.file("analysis.toml"))
 
 
 def pilot(
@@ -64,11 +48,10 @@ def pilot(
 ) -> Report:
     """Simulate every session into `out`/data and analyse them into `out`. With no protocols: all the presets."""
     given = [protocols] if isinstance(protocols, Design) else list(protocols) or list(PRESETS)
-    study, overrides, model = Study.of(given[0]), list(overrides), find_observer(observer)
-    designs = [load_protocol(study.protocol(each), overrides) for each in given]
-    settings = load_settings(config or study.file("analysis.toml"))
+    designs, room, settings = set_up(given, overrides, booth, config)
+    model = find_observer(observer)
     people = draw_people(subjects, model, population or Population(), [seed])
-    save_study(designs, people, study.booth(booth), Path(out))
+    save_study(designs, people, room, Path(out))
     own = [] if model.name in OBSERVERS else [model]
     # Named exclusions are about real participants.
     report = analyze(Path(out) / "data", config=settings.model_copy(update={"exclude": []}), observers=own)
@@ -79,7 +62,7 @@ def pilot(
 
 def save_study(protocols: Sequence[Protocol], people: Sequence[Person], booth: Booth, out: Path) -> None:
     """Replace an earlier simulation in `out`/data, and nothing else."""
-    names = [letters_and_digits(protocol.name).lower() for protocol in protocols]
+    names = [file_key(protocol.name) for protocol in protocols]
     if len(set(names)) < len(names):
         raise UserError("Two of the protocols have the same name. Give each a name of its own.")
     for protocol in protocols:

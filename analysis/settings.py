@@ -6,19 +6,13 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeFloat, NonNegativeInt
 
 from ..config import UserError
-from ..config.settings import Layer, Settings, read_preset, read_toml, unknown, validate
+from ..config.settings import Layer, Settings, one_of, read_preset, read_toml, validate
 from ..experiment.tasks import TASKS
 from ..models import find_observer
 
 # People write 7 as readily as "7".
 Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int | float) else value)]
 Lapse = Annotated[float, Field(ge=0, le=0.5)]
-
-
-def _task(name: str) -> str:
-    if name not in TASKS:
-        raise ValueError(unknown("task", name, TASKS).rstrip("."))
-    return name
 
 
 def _observer(name: str) -> str:
@@ -29,7 +23,7 @@ def _observer(name: str) -> str:
     return name
 
 
-TaskName = Annotated[str, AfterValidator(_task)]
+TaskName = Annotated[str, one_of("task", TASKS)]
 
 
 class NamedExclusion(Settings):

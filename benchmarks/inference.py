@@ -13,11 +13,11 @@ import numpy as np
 import pandas as pd
 
 from timeprior.analysis import psychometric_fits
-from timeprior.analysis.piloting import draw_people
 from timeprior.analysis.planning.study import Plan, run_plans, simulate
 from timeprior.analysis.settings import load_settings
 from timeprior.config import load_booth, reporting
 from timeprior.experiment import load_protocol
+from timeprior.experiment.simulated import draw_people
 from timeprior.models import OBSERVERS, Population
 
 JOURNAL = Path("build/inference")

@@ -21,7 +21,6 @@ import psutil
 
 from timeprior import analysis
 from timeprior.analysis.observers.comparison import units_of
-from timeprior.analysis.piloting import draw_people
 from timeprior.analysis.planning.study import Plan, run_study, simulate
 from timeprior.analysis.psychometric import fit_curve, probability
 from timeprior.analysis.settings import load_settings
@@ -29,6 +28,7 @@ from timeprior.analysis.tasks import TASKS
 from timeprior.analysis.tasks.discrimination.coding import FURTHER, TERMS, predictors
 from timeprior.config import load_booth
 from timeprior.experiment import load_protocol
+from timeprior.experiment.simulated import draw_people
 from timeprior.models import OBSERVERS, Population
 from timeprior.models.fitting import fit
 from timeprior.models.likelihood import likelihood

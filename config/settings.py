@@ -2,13 +2,13 @@
 
 import difflib
 import tomllib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import reduce
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from .errors import UserError
@@ -81,6 +81,17 @@ def unknown(what: str, name: object, allowed: Iterable[str]) -> str:
     close = difflib.get_close_matches(str(name).rpartition(".")[2].lower(), allowed, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
     return f"unknown {what} {name!r}.{hint} Allowed: {', '.join(allowed)}."
+
+
+def one_of(what: str, allowed: Collection[str]) -> AfterValidator:
+    """For a setting that names something."""
+
+    def known(name: str) -> str:
+        if name not in allowed:
+            raise ValueError(unknown(what, name, allowed).rstrip("."))
+        return name
+
+    return AfterValidator(known)
 
 
 def differences(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "") -> list[str]:

@@ -7,8 +7,9 @@ import numpy as np
 
 from ..config import Booth, UserError
 from .booth_run import open_rig
+from .layout import lay_out
 from .protocols import load_protocol
-from .stimuli import Sequence, Stimuli
+from .stimuli import Stimuli
 from .study import Study
 from .trial import Phase, Timeline, Tone
 
@@ -34,26 +35,16 @@ def measure_booth(booth: Booth, ask: bool = True) -> tuple[list[Check], list[flo
     with open_rig(booth, load_protocol("discrimination")) as rig:
         refresh = rig.window.measure(300)
         faults = rig.window.faults(refresh)
-        checks = [
-            Check(
-                "retrace", refresh.locked, "flips wait for it" if refresh.locked else "none", faults.get("retrace", "")
-            ),
-            Check(
-                "refresh rate", refresh.locked and "rate" not in faults, f"{refresh.hz:.2f} Hz", faults.get("rate", "")
-            ),
-            Check(
-                "screen size",
-                "size" not in faults,
-                "{} × {} pixels".format(*rig.window.size_px),
-                faults.get("size", ""),
-            ),
-        ]
+        locked, (width, height) = refresh.locked, rig.window.size_px
         intervals, missed = _flips(rig)
-        checks += [
-            *_timing(np.array(intervals) * (refresh.hz if refresh.locked else booth.refresh_hz), missed, booth),
+        checks = [
+            Check("retrace", locked, "flips wait for it" if locked else "none", faults.get("retrace", "")),
+            Check("refresh rate", locked and "rate" not in faults, f"{refresh.hz:.2f} Hz", faults.get("rate", "")),
+            Check("screen size", "size" not in faults, f"{width} × {height} pixels", faults.get("size", "")),
+            *_timing(np.array(intervals) * (refresh.hz if locked else booth.refresh_hz), missed, booth),
             _sound(rig),
+            Check("keyboard", True, "Psychtoolbox, which reports releases"),
         ]
-        checks.append(Check("keyboard", True, "Psychtoolbox, which reports releases"))
         return checks + (_ruler(rig, booth) if ask else []), intervals
 
 
@@ -61,11 +52,10 @@ def _flips(rig: "PsychoPyRig") -> tuple[list[float], int]:
     """The intervals, and the missed refreshes as a session counts them: a late stamp is not one."""
     intervals, missed = [], 0
     for preset in ("discrimination", "reproduction-visual") * 3:
-        stimuli = Stimuli(load_protocol(preset), rig.rates)
-        sequence = Sequence(stimuli, fixation_s=0.3)
-        sequence.durations({"sample_s": stimuli.ticks(1.2)})
+        stimuli = Stimuli.of(load_protocol(preset), rig.rates)
+        timeline, _ = lay_out(stimuli, stimuli.ticks(0.3), (("sample_s", stimuli.ticks(1.2)),))
         rig.window.trace = []
-        shown = rig.play(sequence.timeline())
+        shown = rig.play(timeline)
         missed += shown.missed if shown else 0
         intervals += np.diff(rig.window.trace).tolist()
     rig.window.trace = None
@@ -130,7 +120,7 @@ def _ruler(rig: "PsychoPyRig", booth: Booth) -> list[Check]:
 
 def _flash_with_tone(rig: "PsychoPyRig", seconds: float) -> Timeline:
     """Both start together after the first half, and last about 50 ms."""
-    stimuli, (refresh_hz, sample_hz) = Stimuli(load_protocol("discrimination"), rig.rates), rig.rates
+    stimuli, (refresh_hz, sample_hz) = Stimuli.of(load_protocol("discrimination"), rig.rates), rig.rates
     half, flash = stimuli.ticks(seconds / 2), stimuli.ticks(0.05)
     tone = Tone(round(half * sample_hz / refresh_hz), round(flash * sample_hz / refresh_hz), 0, 1000, 0.5)
     return Timeline(

@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING
 from ..config import Booth, Protocol, UserError
 from ..config.settings import Layer
 from . import briefing
+from .booking import Booking, book
 from .dataset import describe
-from .protocols import conditions, load_protocol, resolve
+from .protocols import conditions, require_fit, resolve
 from .record import Segment, software
-from .roster import Booking, book, reserved
+from .roster import reserved
 from .schedule import Schedule
 from .session import run_session
-from .stimuli import Stimuli
 from .study import Study
-from .trial import Rates, Screen
+from .trial import Screen
 from .trial_file import TrialWriter, split_cut_line
 
 if TYPE_CHECKING:
@@ -57,11 +57,7 @@ def run(
     True demands one and False refuses one. `study` is any path inside the study folder.
     """
     home = Study.of(protocol, study)
-    design, room, folder = (
-        load_protocol(home.protocol(protocol), overrides),
-        home.booth(booth),
-        Path(data or home.data),
-    )
+    design, room, folder = home.protocol(protocol, overrides), home.booth(booth), Path(data or home.data)
     built_in = booth is None and not home.file("booth.toml")
     require_fit(design, room)
     paths: list[Path] = []
@@ -88,20 +84,6 @@ def run(
             if not (confirm and booking.record.finished and booking.record.session < design.sessions):
                 return paths
             resume = None
-
-
-def require_fit(protocol: Protocol, booth: Booth) -> None:
-    """Refuse a stimulus that is too big for the screen, or too brief for its rate."""
-    Schedule(conditions(protocol), Rates(booth.refresh_hz), seed=0)
-    for block in conditions(protocol).values():
-        stimuli = Stimuli(block, Rates(booth.refresh_hz))
-        for disc in (stimuli.dot, *([] if stimuli.heard else stimuli.discs.values())):
-            for offset_deg, size_px in zip((disc.x_deg, disc.y_deg), booth.size_px, strict=True):
-                if booth.offset_px(abs(offset_deg)) + booth.offset_px(disc.diameter_deg / 2) > size_px / 2:
-                    raise UserError(
-                        f"A disc of {disc.diameter_deg:g}° at ({disc.x_deg:g}°, {disc.y_deg:g}°) does not fit the "
-                        f"screen from {booth.distance_cm:g} cm. Sit closer, or change the protocol's [stimulus]."
-                    )
 
 
 def _sit(booking: Booking, rig: "PsychoPyRig", confirm: bool) -> bool:

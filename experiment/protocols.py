@@ -1,11 +1,13 @@
-"""Load a protocol from a preset or a file."""
+"""Load a protocol from a preset or a file, and refuse one that cannot be run."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..config import Protocol, UserError
+from ..config import Booth, Protocol, UserError
 from ..config.settings import Layer, read_overrides, read_preset, read_toml, unknown, validate
+from .schedule import Schedule
 from .tasks import TASKS
+from .trial import Rates
 
 PRESETS = (
     "discrimination",
@@ -58,3 +60,15 @@ def conditions(protocol: Protocol, origin: str = "protocol") -> dict[str, Protoc
             raise UserError(f"{own.origin}: {fixed[0]} cannot differ between conditions.")
         resolved[name] = validate(type(protocol), [base, own])
     return resolved or {"": protocol}
+
+
+def require_fit(protocol: Protocol, booth: Booth) -> None:
+    """Refuse a stimulus that is too big for the screen, or too brief for its rate."""
+    for block in Schedule(conditions(protocol), Rates(booth.refresh_hz), seed=0).blocks:
+        for disc in (block.task.stimuli.dot, *block.task.stimuli.discs):
+            for offset_deg, size_px in zip((disc.x_deg, disc.y_deg), booth.size_px, strict=True):
+                if booth.offset_px(abs(offset_deg)) + booth.offset_px(disc.diameter_deg / 2) > size_px / 2:
+                    raise UserError(
+                        f"A disc of {disc.diameter_deg:g}° at ({disc.x_deg:g}°, {disc.y_deg:g}°) does not fit the "
+                        f"screen from {booth.distance_cm:g} cm. Sit closer, or change the protocol's [stimulus]."
+                    )

@@ -27,6 +27,11 @@ def letters_and_digits(name: str) -> str:
     return re.sub("[^A-Za-z0-9]", "", name)
 
 
+def file_key(protocol_name: str) -> str:
+    """Names that would give the same file on Windows are one protocol."""
+    return letters_and_digits(protocol_name).lower()
+
+
 def bare_id(participant: str) -> str:
     """What IDs have in common that are easily taken for each other, such as P07 and p7."""
     return re.sub(r"(?<!\d)0+(?=\d)", "", participant.lower())

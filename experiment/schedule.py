@@ -104,11 +104,13 @@ class Schedule:
     def score(self, outcome: Outcome) -> Row:
         """The row for the trial that `next` gave, less the columns that say whose it is."""
         trial, row = self.next(), self._planned()
-        for column, span in trial.spans.items():
-            frames = None if span.phases is None else sum(outcome.frames[span.phases.start : span.phases.stop])
-            row[column] = round(span.planned_s if frames is None else frames / self._rates.refresh_hz, 6)
-        phases = zip(trial.timeline.phases, outcome.frames, strict=True)
-        mistimed = not outcome.sound_ok or any(phase.judged and phase.frames != shown for phase, shown in phases)
+        planned = trial.timeline.phases
+        off = [phase for phase, shown in zip(planned, outcome.frames, strict=True) if shown != phase.frames]
+        for column, planned_s, phases in trial.spans:
+            row[column] = planned_s
+            if off and phases:
+                row[column] = round(sum(outcome.frames[index] for index in phases) / self._rates.refresh_hz, 6)
+        mistimed = not outcome.sound_ok or any(phase.judged for phase in off)
         row["valid"] = int(not mistimed and not outcome.escaped)
         row["rt_s"] = None if outcome.rt_s is None else round(outcome.rt_s, 6)
         row["missed_refreshes"] = outcome.missed
@@ -137,7 +139,7 @@ class Schedule:
         if not block.slots:
             self._waiting.popleft()
         if protocol.feedback and row["correct"] is not None:
-            return block.task.stimuli.feedback[row["correct"]]
+            return block.task.feedback[row["correct"]]
         return None
 
     def replay(self, rows: Sequence[Row]) -> None:
@@ -175,7 +177,7 @@ class Schedule:
             "condition": block.condition,
             "modality": trial.modality,
             **trial.labels,
-            **{f"planned_{column}": round(span.planned_s, 6) for column, span in trial.spans.items()},
+            **{f"planned_{span.column}": span.planned_s for span in trial.spans},
         }
 
 

@@ -6,14 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..config import Booth, Protocol
-from ..models import Model, Traits
+from ..config import Booth, Protocol, UserError
+from ..models import Model, Population, Traits
+from ..models.population import Resampled
 from ..models.simulation import Subject
 from .protocols import conditions
-from .record import Record
+from .record import Record, letters_and_digits
 from .schedule import Schedule
 from .session import run_session
 from .trial import Outcome, Rates, Row, Screen, Timeline, Trial
+
+MAX_SUBJECTS = 10_000
 
 
 class SimulatedRig:
@@ -41,6 +44,21 @@ class Person(NamedTuple):
     traits: Traits
     seed: int
     group: str = ""
+
+
+def draw_people(
+    count: int, observer: Model, population: Population | Resampled, seed: Sequence[int], group: str = ""
+) -> list[Person]:
+    """The first people drawn are the same however many follow."""
+    if not 1 <= count <= MAX_SUBJECTS:
+        raise UserError(f"The number of subjects cannot be {count}: it should be 1 to {MAX_SUBJECTS:,}.")
+    if min(seed) < 0:
+        raise UserError(f"The seed cannot be {min(seed)}: it should be 0 or more.")
+    people = []
+    for index in range(count):
+        rng, name = np.random.default_rng([*seed, index]), f"sim{letters_and_digits(group)}{index + 1:03}"
+        people.append(Person(name, *population.draw(observer, rng), int(rng.integers(2**32)), group))
+    return people
 
 
 class SimulatedSession(NamedTuple):

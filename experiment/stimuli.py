@@ -1,10 +1,10 @@
-"""Turn durations into timelines, seen or heard, filled or empty. All rounding happens here."""
+"""A protocol's stimuli at a booth's rates."""
 
 import math
-from collections.abc import Mapping
+from typing import NamedTuple, Self
 
 from ..config import Protocol, UserError
-from .trial import Disc, Phase, Rates, Span, Timeline, Tone
+from .trial import Disc, Phase, Rates, Timeline, Tone
 
 _FEEDBACK_LEAD_S = 0.05  # time for the sound card to start the tone whole
 
@@ -14,30 +14,38 @@ def whole(count: float) -> int:
     return math.floor(count + 0.5 + 1e-7)
 
 
-class Stimuli:
-    """A protocol's stimuli at a booth's rates. A tick is a refresh if they are seen and a sample if heard."""
+class Stimuli(NamedTuple):
+    """A tick is a refresh if they are seen, and a sample if they are heard."""
 
-    def __init__(self, protocol: Protocol, rates: Rates) -> None:
-        self.protocol, self.rates = protocol, rates
+    rates: Rates
+    tick_hz: float
+    dot: Disc
+    discs: tuple[Disc, ...]  # one that fills a duration, or three markers from left to right; none if heard
+    tone: Tone | None  # with its onset and length still to be set
+    marker: int  # its ticks, or 0 where durations are filled
+
+    @classmethod
+    def of(cls, protocol: Protocol, rates: Rates) -> Self:
         stimulus, display = protocol.stimulus, protocol.display
-        self.heard = stimulus.modality == "auditory"
-        self.tick_hz = rates.sample_hz if self.heard else rates.refresh_hz
-        self.marker = max(1, self.ticks(stimulus.marker_s))
-        self.ramp = whole(stimulus.ramp_s * rates.sample_hz)
-        self.dot = Disc(display.fixation_deg, tuple(display.fixation_rgb), y_deg=stimulus.fixation_y_deg)
-        self.discs = {
-            side: Disc(stimulus.diameter_deg, tuple(display.stimulus_rgb), side * stimulus.marker_offset_deg)
-            for side in ((0,) if stimulus.filled else (-1, 0, 1))
-        }
-        if self.heard and not stimulus.filled and 2 * self.ramp > self.marker:
+        heard = stimulus.modality == "auditory"
+        tick_hz = rates.sample_hz if heard else rates.refresh_hz
+        marker = 0 if stimulus.filled else max(1, whole(stimulus.marker_s * tick_hz))
+        tone = Tone(0, 0, whole(stimulus.ramp_s * rates.sample_hz), stimulus.tone_hz, stimulus.volume)
+        if heard and marker and 2 * tone.ramp > marker:
             raise UserError("stimulus.ramp_s should be at most half of stimulus.marker_s.")
-        if 2 * protocol.feedback_tones.ramp_s > protocol.feedback_tones.duration_s:
-            raise UserError("feedback_tones.ramp_s should be at most half of feedback_tones.duration_s.")
-        self.feedback = {correct: self._feedback(correct) for correct in (False, True)}
-        if stimulus.filled:
-            self.shortest = max(1, 2 * self.ramp) if self.heard else 1
-        else:
-            self.shortest = self.marker + 1
+        discs = tuple(
+            Disc(stimulus.diameter_deg, tuple(display.stimulus_rgb), side * stimulus.marker_offset_deg)
+            for side in ((-1, 0, 1) if marker else (0,))
+        )
+        dot = Disc(display.fixation_deg, tuple(display.fixation_rgb), y_deg=stimulus.fixation_y_deg)
+        return cls(rates, tick_hz, dot, () if heard else discs, tone if heard else None, marker)
+
+    @property
+    def shortest(self) -> int:
+        """The fewest ticks that a duration can have."""
+        if self.marker:
+            return self.marker + 1
+        return max(1, 2 * self.tone.ramp) if self.tone else 1
 
     def ticks(self, seconds: float) -> int:
         return whole(seconds * self.tick_hz)
@@ -53,68 +61,15 @@ class Stimuli:
                 f"{self.seconds(self.shortest + spare):.4g} s."
             )
 
-    def _feedback(self, correct: bool) -> Timeline:
-        tones = self.protocol.feedback_tones
-        onset, length, ramp = (
-            whole(seconds * self.rates.sample_hz) for seconds in (_FEEDBACK_LEAD_S, tones.duration_s, tones.ramp_s)
-        )
-        tone = Tone(onset, length, ramp, tones.correct_hz if correct else tones.incorrect_hz, tones.volume)
-        frames = math.ceil((_FEEDBACK_LEAD_S + tones.duration_s) * self.rates.refresh_hz)
-        return Timeline((Phase(frames, (self.dot,)),), (tone,), (self.dot,))
 
-
-class Sequence:
-    """One trial's timeline under construction: fixation, then durations and gaps in turn."""
-
-    def __init__(self, stimuli: Stimuli, fixation_s: float) -> None:
-        self._stimuli = stimuli
-        frames = max(1, whole(fixation_s * stimuli.rates.refresh_hz))
-        self._phases = [Phase(frames, (stimuli.dot,))]
-        self._tones: list[Tone] = []
-        self._sample = whole(frames * stimuli.rates.sample_hz / stimuli.rates.refresh_hz)
-        self.spans: dict[str, Span] = {}
-
-    def durations(self, ticks: Mapping[str, int]) -> None:
-        """One filled duration, or empty ones that share their markers, each under its column's name."""
-        marker = self._stimuli.marker
-        for side, (column, length) in enumerate(ticks.items(), start=-1):
-            start = len(self._phases)
-            if self._stimuli.protocol.stimulus.filled:
-                self._signal(length, side=0)
-            else:
-                self._signal(marker, side)
-                self._blank(length - marker, judged=True)
-            self._span(column, length, start)
-        if not self._stimuli.protocol.stimulus.filled:
-            self._signal(marker, side=1)
-
-    def gap(self, column: str, ticks: int) -> None:
-        start = len(self._phases)
-        self._blank(ticks, judged=False)
-        self._span(column, ticks, start)
-
-    def timeline(self) -> Timeline:
-        phases, (refresh_hz, sample_hz) = list(self._phases), self._stimuli.rates
-        if self._tones:
-            frames = math.ceil(self._sample * refresh_hz / sample_hz) - phases[0].frames
-            phases.append(phases[0]._replace(frames=frames))
-        return Timeline(tuple(phases), tuple(self._tones), (self._stimuli.dot,))
-
-    def _signal(self, ticks: int, side: int) -> None:
-        stimuli = self._stimuli
-        if stimuli.heard:
-            sound = stimuli.protocol.stimulus
-            self._tones.append(Tone(self._sample, ticks, stimuli.ramp, sound.tone_hz, sound.volume))
-            self._sample += ticks
-        else:
-            self._phases.append(Phase(ticks, (stimuli.discs[side], stimuli.dot), judged=True, lit=True))
-
-    def _blank(self, ticks: int, judged: bool) -> None:
-        if self._stimuli.heard:
-            self._sample += ticks
-        else:
-            self._phases.append(Phase(ticks, (self._stimuli.dot,), judged))
-
-    def _span(self, column: str, ticks: int, start: int) -> None:
-        phases = None if self._stimuli.heard else range(start, len(self._phases))
-        self.spans[column] = Span(self._stimuli.seconds(ticks), phases)
+def feedback(protocol: Protocol, stimuli: Stimuli) -> list[Timeline]:
+    """What follows a wrong answer, and a right one."""
+    tones, (refresh_hz, sample_hz) = protocol.feedback_tones, stimuli.rates
+    if 2 * tones.ramp_s > tones.duration_s:
+        raise UserError("feedback_tones.ramp_s should be at most half of feedback_tones.duration_s.")
+    onset, length, ramp = (whole(seconds * sample_hz) for seconds in (_FEEDBACK_LEAD_S, tones.duration_s, tones.ramp_s))
+    wait = Phase(math.ceil((_FEEDBACK_LEAD_S + tones.duration_s) * refresh_hz), (stimuli.dot,))
+    return [
+        Timeline((wait,), (Tone(onset, length, ramp, hz, tones.volume),), (stimuli.dot,))
+        for hz in (tones.incorrect_hz, tones.correct_hz)
+    ]

@@ -1,5 +1,6 @@
 """A study folder: its booth file, protocols, analysis settings, scripts and data."""
 
+from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -7,7 +8,7 @@ from typing import NamedTuple, Self
 from ..config import Booth, Protocol, UserError, load_booth
 from ..config.settings import preset_text
 from .dataset import describe
-from .protocols import PRESETS
+from .protocols import PRESETS, load_protocol
 from .tasks import TASKS
 
 _BOOTH = "booth.toml"
@@ -38,9 +39,10 @@ class Study(NamedTuple):
     def file(self, name: str) -> Path | None:
         return self.folder / name if (self.folder / name).is_file() else None
 
-    def protocol(self, protocol: str | Path | Protocol) -> str | Path | Protocol:
+    def protocol(self, protocol: str | Path | Protocol, overrides: Iterable[str] = ()) -> Protocol:
         """The study's own protocol of that name comes before the preset."""
-        return (isinstance(protocol, str) and self.file(f"protocols/{protocol}.toml")) or protocol
+        own = self.file(f"protocols/{protocol}.toml") if isinstance(protocol, str) else None
+        return load_protocol(own or protocol, overrides)
 
     def booth(self, booth: str | Path | Booth | None = None) -> Booth:
         return booth if isinstance(booth, Booth) else load_booth(booth or self.file(_BOOTH))

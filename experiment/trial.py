@@ -1,7 +1,6 @@
 """What passes between a task and a rig. All of it is plain data."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 from ..models.questions import Question
@@ -51,22 +50,22 @@ class Timeline(NamedTuple):
 class Span(NamedTuple):
     """A duration to record. A seen one is measured over its phases; a heard one has none."""
 
+    column: str
     planned_s: float
-    phases: range | None
+    phases: tuple[int, ...]
 
 
-@dataclass(frozen=True)
-class Trial:
+class Trial(NamedTuple):
     """`keys` maps each key to its response. With `hold`, the response is how long the key stays down."""
 
     timeline: Timeline
-    spans: Mapping[str, Span]
+    spans: tuple[Span, ...]
     question: Question
     keys: Mapping[str, str]
-    hold: bool = False
-    timeout_s: float = 0
-    modality: str = "visual"
-    labels: Row = field(default_factory=dict)
+    hold: bool
+    timeout_s: float
+    modality: str
+    labels: Row
 
 
 class Outcome(NamedTuple):

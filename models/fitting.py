@@ -13,7 +13,7 @@ from .likelihood import likelihood, trait_parameters
 from .model import Model, Parameter, Values
 from .newton import integrate_units, maximise
 
-_Z = 1.959964
+Z = 1.959964  # standard errors to each end of a 95% interval
 _OTHER_STARTS = (0.3, 0.7)  # as shares of the way between a parameter's bounds
 
 
@@ -96,7 +96,7 @@ def fit(model: Model, trials: Trials, lapse: float | None = None) -> Fit:
     for index, name in enumerate(names):
         parameter = free[name]
         rows = slice(1 if parameter.shared else None)
-        point, reach = points[rows, index], _Z * np.sqrt(best.variance[rows, index])
+        point, reach = points[rows, index], Z * np.sqrt(best.variance[rows, index])
         at_bound = np.minimum(point - low[index], high[index] - point) < 1e-6
         # A Wald interval means nothing at a bound.
         ends = np.clip(point + np.outer([-1, 1], np.where(at_bound, np.nan, reach)), low[index], high[index])

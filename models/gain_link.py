@@ -10,16 +10,14 @@ where an internal reference model has β = 0, and a Kalman filter with one q has
 from typing import NamedTuple
 
 import numpy as np
-from scipy.interpolate import CubicSpline
-from scipy.optimize import brentq, minimize
+import scipy  # which loads its submodules only when they are used
 
 from .data import Choices, Floats
-from .fitting import Fit
+from .fitting import Fit, Z
 from .likelihood import likelihood
 from .observers import IRM2, kalman_gain
 
 BETA_LIMIT = 10.0
-_CRITICAL = 3.841459  # of χ² with one degree of freedom, at 95%
 _ODDS = np.linspace(-8, 4, 13)  # log(g / (1 - g)²), for g from 0.0003 to 0.87
 _FINE_ODDS = np.linspace(-8, 4, 121)
 _MIN_TAU = 0.07  # the finest spread that the grid resolves
@@ -61,7 +59,7 @@ def gain_link(trials: Choices, irm2: Fit) -> GainLink:
     def best(start: Floats, beta: float | None = None) -> tuple[float, Floats]:
         slope = (-BETA_LIMIT, BETA_LIMIT) if beta is None else (beta, beta)
         bounds = [slope, (_ODDS[0], _ODDS[-1]), (_MIN_TAU, 5), (centred[0], centred[-1]), (0.03, 3)]
-        found = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-8})
+        found = scipy.optimize.minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-8})
         return float(found.fun), found.x
 
     neutral = np.array([1, np.log(g / (1 - g) ** 2), 0.5, 0, max(fitted.std(), 0.1)])
@@ -70,14 +68,14 @@ def gain_link(trials: Choices, irm2: Fit) -> GainLink:
 
     def excess(beta: float) -> float:
         start = np.array([beta, estimate[1], max(estimate[2], 0.3), *estimate[3:]])
-        return np.sqrt(max(2 * (best(start, beta)[0] - least), 0)) - np.sqrt(_CRITICAL)
+        return np.sqrt(max(2 * (best(start, beta)[0] - least), 0)) - Z
 
-    low, high = (
-        brentq(excess, estimate[0], limit, xtol=0.005) if excess(limit) > 0 > excess(estimate[0]) else limit * np.inf
-        for limit in (-BETA_LIMIT, BETA_LIMIT)
-    )
-    chi2 = [max(2 * (null - least), 0) for null, _ in nulls]
-    return GainLink(float(estimate[0]), float(low), float(high), float(estimate[2]), *chi2)  # pyright: ignore
+    def end(limit: float) -> float:
+        crossed = excess(limit) > 0 > excess(estimate[0])
+        return float(scipy.optimize.brentq(excess, estimate[0], limit, xtol=0.005)) if crossed else limit * np.inf
+
+    against_0, against_2 = (max(2 * (null - least), 0) for null, _ in nulls)
+    return GainLink(float(estimate[0]), end(-BETA_LIMIT), end(BETA_LIMIT), float(estimate[2]), against_0, against_2)
 
 
 def _surfaces(trials: Choices, irm2: Fit) -> tuple[Floats, Floats]:
@@ -90,7 +88,8 @@ def _surfaces(trials: Choices, irm2: Fit) -> tuple[Floats, Floats]:
     fixed = {"g": 1 - gain, "bias": values["bias"] * gain / (1 - values["g"]), "lapse": values["lapse"]}
     loglik = likelihood(IRM2, trials)
     grid = np.array([loglik(fixed | {"noise": np.exp(log_noise)}) for log_noise in coarse])
-    surface = CubicSpline(_ODDS, CubicSpline(coarse, grid)(fine), axis=1)(_FINE_ODDS).reshape(-1, trials.units)
+    spline = scipy.interpolate.CubicSpline
+    surface = spline(_ODDS, spline(coarse, grid)(fine), axis=1)(_FINE_ODDS).reshape(-1, trials.units)
     surface -= surface.max(0)
     return fine, np.ascontiguousarray(np.exp(np.maximum(surface, -200)).T)
 

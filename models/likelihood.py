@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from ..config import UserError
-from . import kernels
 from .data import Choices, Floats, Reproductions, Trials
 from .model import Model, Parameter, Range, Values
 from .observers import Observer, perceive
@@ -45,6 +44,8 @@ def _by_unit(values: Mapping[str, Values], units: int) -> dict[str, Floats]:
 
 
 def _dynamic(observer: Observer, trials: Trials) -> Likelihood:
+    from . import kernels  # only a fit pays for importing the compiler
+
     choice = isinstance(trials, Choices)
     correlation = -1 if isinstance(trials, Choices) and trials.shared_marker else 0
     x = np.ascontiguousarray(np.log(trials.durations_s)[:, [0, -1]])
@@ -73,6 +74,8 @@ def _dynamic(observer: Observer, trials: Trials) -> Likelihood:
 
 
 def _static(prior: StaticPrior, trials: Reproductions) -> Likelihood:
+    from . import kernels
+
     ranges, units, answered = trials.ranges, trials.units, ~np.isnan(trials.response)
     owner = np.zeros(len(ranges.low), int)
     owner[trials.range] = trials.unit

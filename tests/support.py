@@ -4,10 +4,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from timeprior.analysis.piloting import draw_people
 from timeprior.analysis.planning.study import simulate
 from timeprior.config import load_booth
 from timeprior.experiment import load_protocol
+from timeprior.experiment.simulated import draw_people
 from timeprior.models import Population, find_observer
 
 ROOT = Path(__file__).parent.parent

@@ -10,14 +10,13 @@ import numpy as np
 import pandas as pd
 
 from ...config import Booth, Protocol, UserError
-from ...experiment.booth_run import require_fit
+from ...experiment.protocols import require_fit
 from ...experiment.record import software
-from ...experiment.simulated import Person, simulate_sessions
+from ...experiment.simulated import Person, draw_people, simulate_sessions
 from ...models import Model, Population
 from ...models.fitting import Fit, fit
 from ...models.population import Resampled
 from ..observers.comparison import Comparison, link_of, units_of
-from ..piloting import draw_people
 from ..reading import prepare
 from ..report import manifest
 from ..report.page import Report

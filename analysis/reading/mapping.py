@@ -12,16 +12,10 @@ import pandas as pd
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ...config import UserError
-from ...config.settings import Layer, Settings, read_toml, unknown, validate
+from ...config.settings import Layer, Settings, one_of, read_toml, validate
 from ..settings import TaskName, Text
 from .cells import READ, UNITS, tidy
 from .sheets import Cells, Sheet, plain
-
-
-def _ours(column: str) -> str:
-    if column not in READ:
-        raise ValueError(unknown("column", column, READ).rstrip("."))
-    return column
 
 
 def _pattern(pattern: str) -> str:
@@ -40,7 +34,7 @@ def _encoding(name: str) -> str:
         raise ValueError("it should be an encoding such as utf-8, cp1252 or utf-16") from error
 
 
-Ours = Annotated[str, AfterValidator(_ours)]
+Ours = Annotated[str, one_of("column", READ)]
 Unit = Literal["s", "ms"]
 Texts = Annotated[list[Text], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
 

@@ -9,10 +9,11 @@ import pandas as pd
 
 from ...config import load_booth
 from ...experiment.protocols import load_protocol
+from ...experiment.simulated import draw_people
 from ...models import Population
 from ...models.population import AUDITORY_NOISE
 from ...models.priors import OPTIMAL_PRIOR
-from ..piloting import draw_people, save_study
+from ..piloting import save_study
 from ..pipeline import analyze
 from ..report.page import Report
 from ..report.section import Chapter, Section, Table

@@ -5,13 +5,13 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from ...experiment.simulated import draw_people
 from ...models import Population
 from ...models.observers import IRM1, IRM2, KALMAN, kalman_gain
 from ...models.simulation import respond
 from ..design import cell_numbers
 from ..inference import fisher_interval
 from ..mixed import Formula
-from ..piloting import draw_people
 from ..reading import prepare
 from ..report.page import Report
 from ..report.section import Chapter, Section, Table

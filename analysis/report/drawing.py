@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 # Okabe and Ito's palette, which people with colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
-MARKERS = "so^Dv<>p"
+_MARKERS = "so^Dv<>p"
 GREY = "#888888"
 _STYLE: dict[Any, Any] = {
     "font.size": 8,
@@ -37,6 +37,11 @@ _STYLE: dict[Any, Any] = {
 
 def colour(index: int) -> str:
     return COLOURS[index % len(COLOURS)]
+
+
+def series(index: int) -> dict[str, Any]:
+    """A marker with each colour, for print in grey."""
+    return {"color": colour(index), "marker": _MARKERS[index % len(_MARKERS)]}
 
 
 def grid_size(count: int, columns: int = 4, height_in: float = 1.9) -> tuple[float, float]:

@@ -5,15 +5,16 @@ from typing import Any
 
 import pandas as pd
 
-from ...models.data import Floats
-from ..curves import choice_effects, choice_statistics, curves_section, fit_curves
+from ..curves import fit_curves
+from ..curves_section import curves_section
 from ..design import STRATUM
 from ..report.section import Section
 from ..settings import AnalysisSettings
-from ..task import Context, Statistic, TaskAnalysis
+from ..task import Context
+from .one_stimulus import OneStimulus
 
 
-class Bisection(TaskAnalysis):
+class Bisection(OneStimulus):
     durations = ("first_s", "second_s")
     responses = ("shorter", "longer")
     shared_marker = True
@@ -34,12 +35,6 @@ class Bisection(TaskAnalysis):
 
     def curves(self, trials: pd.DataFrame, settings: AnalysisSettings) -> pd.DataFrame:
         return fit_curves(trials, settings.psychometric)
-
-    def statistics(self, trials: pd.DataFrame, y: Floats) -> dict[Statistic, Floats]:
-        return choice_statistics(trials, y)
-
-    def effects(self, trials: pd.DataFrame) -> dict[str, float]:
-        return choice_effects(trials)
 
     def sections(self, context: Context) -> list[Section]:
         curves = self.curves(context.trials, context.settings)

@@ -6,19 +6,20 @@ from typing import Any
 
 import pandas as pd
 
-from ...models.data import Floats
-from ..curves import CELL, choice_effects, choice_statistics, curves_section, fit_curves, interval_columns
+from ..curves import CELL, fit_curves, interval_columns
+from ..curves_section import curves_section
 from ..design import STRATUM
 from ..report.section import Section
 from ..report.wording import listing
 from ..settings import AnalysisSettings
 from ..summaries import means_sentence
-from ..task import Context, Statistic, TaskAnalysis
+from ..task import Context
+from .one_stimulus import OneStimulus
 
 _MEASURES = {"pse_s": "bisection point (s)", "weber_ratio": "Weber ratio", "dl_s": "difference limen (s)"}
 
 
-class Categorization(TaskAnalysis):
+class Categorization(OneStimulus):
     durations = ("sample_s",)
     responses = ("short", "long")
 
@@ -42,12 +43,6 @@ class Categorization(TaskAnalysis):
             curves[interval_columns(ratio)] = curves[interval_columns(spread)].div(curves["pse_s"], axis=0)
         return curves
 
-    def statistics(self, trials: pd.DataFrame, y: Floats) -> dict[Statistic, Floats]:
-        return choice_statistics(trials, y)
-
-    def effects(self, trials: pd.DataFrame) -> dict[str, float]:
-        return choice_effects(trials)
-
     def sections(self, context: Context) -> list[Section]:
         curves = self.curves(context.trials, context.settings)
         labels = "Sample / geometric mean of the anchors", "P(long)"
@@ -59,5 +54,5 @@ class Categorization(TaskAnalysis):
         probes = listing([f"{probe:g}" for probe in protocol["probes_s"]])
         return (
             f"After training on anchors of {protocol['short_s']:g} and {protocol['long_s']:g} s, participants called "
-            f"probes of {probes} s short or long."
+            f"probes of {probes} s short or long." + " Only the training had feedback." * protocol["feedback"]
         )

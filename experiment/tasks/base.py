@@ -9,7 +9,8 @@ import numpy as np
 
 from ...config import Protocol
 from ...models.questions import Question
-from .. import stimuli
+from ..layout import lay_out
+from ..stimuli import Stimuli, feedback, whole
 from ..trial import Rates, Row, Trial
 
 P = TypeVar("P", bound=Protocol)
@@ -27,7 +28,8 @@ class Task(ABC, Generic[P]):
     def __init__(self, protocol: P, rates: Rates, seed: int, session: int, rng: np.random.Generator) -> None:
         """`seed` is the participant's, and the same in all their sessions."""
         self.protocol, self.seed, self.session, self.rng = protocol, seed, session, rng
-        self.stimuli = stimuli.Stimuli(protocol, rates)
+        self.stimuli = Stimuli.of(protocol, rates)
+        self.feedback = feedback(protocol, self.stimuli)
         self.keys: dict[str, str] = protocol.model_dump(include={"keys"})["keys"]
         self._responses = {key: response for response, key in self.keys.items()}
         self.prepare()
@@ -71,22 +73,14 @@ class Task(ABC, Generic[P]):
         """Where a simulated observer's reference starts."""
         return geometric_mean(self.durations_s())
 
-    def _sequence(self) -> stimuli.Sequence:
-        shortest, longest = self.protocol.fixation_s
-        return stimuli.Sequence(self.stimuli, shortest + (longest - shortest) * self.rng.random())
-
-    def _trial(self, sequence: stimuli.Sequence, question: Question, labels: Mapping[str, Any]) -> Trial:
-        protocol = self.protocol
-        return Trial(
-            sequence.timeline(),
-            sequence.spans,
-            question,
-            self._responses,
-            self.hold,
-            protocol.timeout_s,
-            protocol.stimulus.modality,
-            dict(labels),
-        )
+    def _trial(self, ticks: Mapping[str, int], question: Question, labels: Row) -> Trial:
+        """`ticks` has each duration or gap in turn, under its column's name."""
+        protocol, (shortest, longest) = self.protocol, self.protocol.fixation_s
+        fixation_s = shortest + (longest - shortest) * self.rng.random()
+        frames = max(1, whole(fixation_s * self.stimuli.rates.refresh_hz))
+        timeline, spans = lay_out(self.stimuli, frames, tuple(ticks.items()))
+        modality = protocol.stimulus.modality
+        return Trial(timeline, spans, question, self._responses, self.hold, protocol.timeout_s, modality, labels)
 
 
 def balanced(cells: Sequence[T], count: int, rng: np.random.Generator) -> list[T]:

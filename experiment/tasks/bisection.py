@@ -54,10 +54,8 @@ class Bisection(Task[BisectionProtocol]):
         total, margin = stimuli.ticks(self.protocol.total_s), stimuli.ticks(self.protocol.margin_s)
         share = 0.5 + cell * _PRACTICE_OFFSET if practice else self._quest.place(cell)
         first = min(max(stimuli.ticks(share * stimuli.seconds(total)), margin), total - margin)
-        sequence = self._sequence()
-        sequence.durations({"first_s": first, "second_s": total - first})
         question = Compare(stimuli.seconds(first), stimuli.seconds(total - first), shared_marker=True)
-        return self._trial(sequence, question, {})
+        return self._trial({"first_s": first, "second_s": total - first}, question, {})
 
     def update(self, row: Row) -> None:
         self._quest.update(row["first_s"] / (row["first_s"] + row["second_s"]), row["response"] == "shorter")

@@ -52,10 +52,8 @@ class Categorization(Task[CategorizationProtocol]):
 
     def trial(self, cell: float, practice: bool) -> Trial:
         ticks = self.stimuli.ticks(cell)
-        sequence = self._sequence()
-        sequence.durations({"sample_s": ticks})
         question = Categorize(self.typical_s(), self.stimuli.seconds(ticks))
-        return self._trial(sequence, question, {"level": f"{cell:g}"})
+        return self._trial({"sample_s": ticks}, question, {"level": f"{cell:g}"})
 
     def score(self, row: Row, response: str | None) -> Row:
         """Only the training has right answers, and so only the training has feedback."""

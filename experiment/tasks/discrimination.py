@@ -9,6 +9,7 @@ from pydantic import Field
 
 from ...config.protocol import Key, Keys, Protocol, Seconds
 from ...models.questions import Compare
+from ..layout import GAP
 from ..staircase import Proportion, Staircase, StaircaseSettings
 from ..trial import Row, Trial
 from .base import Task, balanced
@@ -74,17 +75,14 @@ class Discrimination(Task[DiscriminationProtocol]):
         else:
             comparison = max(min(stimuli.ticks(cell.standard_s / ratio), standard - 1), stimuli.shortest)
         first, second = (standard, comparison) if cell.position == 1 else (comparison, standard)
-        sequence = self._sequence()
-        sequence.durations({"first_s": first})
-        sequence.gap("gap_s", stimuli.ticks(self.protocol.gap_s))
-        sequence.durations({"second_s": second})
+        ticks = {"first_s": first, GAP: stimuli.ticks(self.protocol.gap_s), "second_s": second}
         labels = {
             "level": f"{cell.standard_s:g}",
             "standard_position": cell.position,
             "staircase_delta": None if cell.delta else self._staircase.delta,
         }
         question = Compare(stimuli.seconds(first), stimuli.seconds(second), cell.position)
-        return self._trial(sequence, question, labels)
+        return self._trial(ticks, question, labels)
 
     def update(self, row: Row) -> None:
         self._staircase.update(bool(row["correct"]))

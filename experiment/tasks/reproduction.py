@@ -66,10 +66,8 @@ class Reproduction(Task[ReproductionProtocol]):
 
     def trial(self, cell: float, practice: bool) -> Trial:
         ticks = self.stimuli.ticks(cell)
-        sequence = self._sequence()
-        sequence.durations({"sample_s": ticks})
         question = Reproduce(self.stimuli.seconds(ticks), self._durations_s)
-        return self._trial(sequence, question, {"range": self._range.name, "level": f"{cell:g}"})
+        return self._trial({"sample_s": ticks}, question, {"range": self._range.name, "level": f"{cell:g}"})
 
     def score(self, row: Row, response: float | None) -> Row:
         if response is None:

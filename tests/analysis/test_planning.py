@@ -11,6 +11,7 @@ from timeprior.analysis import power, recover
 from timeprior.analysis.planning import study as studies
 from timeprior.analysis.planning.runner import JOURNAL
 from timeprior.analysis.tasks.discrimination import ladder
+from timeprior.config import UserError
 from timeprior.models import Population
 
 SMALL = {"participants": [6], "trials": [64], "replicates": 6, "models": False}
@@ -33,6 +34,11 @@ def test_power_rises_with_the_study_and_false_alarms_are_rare():
     assert table["previous sample"].mean() < 0.13
     assert Path("power/figures/power.svg").exists()
     assert not Path("power", JOURNAL).exists()
+
+
+def test_a_grid_of_trials_is_refused_where_a_condition_has_its_own():
+    with pytest.raises(UserError, match=r"conditions\.long"):
+        power("discrimination", overrides=["conditions.long.trials=400"], **SMALL)
 
 
 def test_recovery_finds_the_true_model_and_its_parameter():

@@ -15,7 +15,7 @@ import pytest
 
 from timeprior.analysis import read_trials
 from timeprior.config import UserError
-from timeprior.experiment import booth_run, init, roster, run, status, trial_file, void
+from timeprior.experiment import booking, booth_run, init, roster, run, status, trial_file, void
 from timeprior.experiment.trial import Outcome, Rates
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and signals")
@@ -53,7 +53,7 @@ class Rig:
 def rig(monkeypatch):
     rig = Rig()
     monkeypatch.setattr(booth_run, "open_rig", lambda *_: nullcontext(rig))
-    monkeypatch.setattr(roster.secrets, "randbits", lambda _: 5)
+    monkeypatch.setattr(booking.secrets, "randbits", lambda _: 5)
     return rig
 
 

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 
 from timeprior.config import UserError, load_booth
 from timeprior.experiment import init, load_protocol
-from timeprior.experiment.booth_run import require_fit
-from timeprior.experiment.protocols import PRESETS, conditions
+from timeprior.experiment.protocols import PRESETS, conditions, require_fit
 
 
 def test_the_discrimination_preset_is_the_papers():

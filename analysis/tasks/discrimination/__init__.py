@@ -10,8 +10,10 @@ from ...report.section import Section
 from ...report.wording import listing
 from ...settings import AnalysisSettings
 from ...task import Context, Exclusion, Statistic, TaskAnalysis
-from . import coding, individuals, ladder, performance
+from . import coding, individuals, ladder, performance, standards
 from .context_effects import context_sections
+
+_ORDERS = {"first": "followed", "second": "preceded", "mixed": "followed or preceded"}
 
 
 class Discrimination(TaskAnalysis):
@@ -26,7 +28,7 @@ class Discrimination(TaskAnalysis):
         return performance.screen(trials, settings.screening)
 
     def curves(self, trials: pd.DataFrame, settings: AnalysisSettings) -> pd.DataFrame:
-        return performance.fit_standards(trials, settings.psychometric)
+        return standards.fit_standards(trials, settings.psychometric)
 
     def statistics(self, trials: pd.DataFrame, y: Floats) -> dict[Statistic, Floats]:
         return individuals.statistics(trials, y)
@@ -35,13 +37,11 @@ class Discrimination(TaskAnalysis):
         return ladder.effects(trials) | individuals.effects(trials)
 
     def sections(self, context: Context) -> list[Section]:
-        return [performance.accuracy(context), performance.curves(context), *context_sections(context)]
+        return [performance.accuracy_section(context), standards.standards_section(context), *context_sections(context)]
 
     def procedure(self, protocol: Mapping[str, Any]) -> str:
-        standards, rule = listing([f"{each:g}" for each in protocol["standards_s"]]), protocol["staircase"]
-        order = {"first": "followed", "second": "preceded", "mixed": "followed or preceded"}[
-            protocol["standard_position"]
-        ]
+        durations, rule = listing([f"{each:g}" for each in protocol["standards_s"]]), protocol["staircase"]
+        order = _ORDERS[protocol["standard_position"]]
         if protocol["constant_deltas"]:
             method = f"Δd took the values {listing([f'{each:g}' for each in protocol['constant_deltas']])}."
         else:
@@ -50,7 +50,6 @@ class Discrimination(TaskAnalysis):
                 f"correct in a row (to at least {rule['floor']:g}), and raised it after {rule['n_up']} wrong."
             )
         return (
-            f"A standard of {standards} s was {order}, with a gap of {protocol['gap_s']:g} s, "
-            "by a comparison longer or "
-            f"shorter by a factor of 1 + Δd. Participants judged the second duration. {method}"
+            f"A standard of {durations} s was {order}, with a gap of {protocol['gap_s']:g} s, by a comparison longer "
+            f"or shorter by a factor of 1 + Δd. Participants judged the second duration. {method}"
         )

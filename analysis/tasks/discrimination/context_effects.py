@@ -1,23 +1,16 @@
-"""The report's sections on context: the ladder, precision against bias, and the observers beside them."""
-
-from collections.abc import Sequence
-from functools import partial
-from typing import TYPE_CHECKING
+"""The report's sections on context: the ladder on the data, and on each observer's responses."""
 
 import numpy as np
 import pandas as pd
 
-from ...inference import Z, fisher_interval, spearman
-from ...report import drawing
-from ...report.section import COLUMN_IN, Figure, Section, Table
-from ...report.wording import bayes_factor, count, equals, interval, listing, number, within
-from ...task import Context, Prediction, Statistic
+from ...inference import Z
+from ...report.section import Figure, Section, Table
+from ...report.wording import bayes_factor, count, equals, interval, listing, within
+from ...task import Context
 from .figure import column, context_figure
-from .individuals import MIN_CORRELATED, RHO, Individuals, regress
+from .individuals import regress
 from .ladder import MEANINGS, MIN_PARTICIPANTS, MIN_TRIALS, Ladder, climb, ladder_strata
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
+from .precision_bias import bias_sections
 
 _FEEDBACK = (
     "An effect of the previous error does not show learning from feedback: observers that ignore feedback have "
@@ -40,36 +33,20 @@ def context_sections(context: Context) -> list[Section]:
         title: {each.stratum.where: each for each in regress(trials, responses[None])}
         for title, responses in sources.items()
     }
-    sections = (
-        []
-        if strata
-        else [Section("Context effects", notes=[f"The ladder of models needs {MIN_TRIALS} scored trials."])]
-    )
+    sections = []
     for index, stratum in enumerate(strata):
-        own = dict(zip(sources, ladders[index * len(sources) :], strict=False))
-        panels = [column(title, ladder, regressions[title].get(stratum.where)) for title, ladder in own.items()]
-        suffix = f"_{index + 1}" if len(strata) > 1 else ""
-        figures = (
-            [context_figure(f"context_effects{suffix}", trials, own["Data"], [p for p in panels if p])]
-            if panels[0]
-            else []
-        )
-        sections.append(
-            _ladder_section(
-                own["Data"], dict(zip([each[:2] for each in observers], list(own.values())[1:], strict=True)), figures
-            )
-        )
-    correlated = [each for each in regressions["Data"].values() if each.correlated]
-    sections += [
-        _bias_section(each, context.predictions, f"_{n}" * (len(correlated) > 1))
-        for n, each in enumerate(correlated, start=1)
-    ]
-    if not correlated:
-        need = f"at least {MIN_CORRELATED} participants, each with more than one standard"
-        sections.append(
-            Section("Precision and bias", notes=[f"The precision–bias correlation is left out: it needs {need}."])
-        )
-    return sections
+        data, *simulated = own = ladders[index * len(sources) :][: len(sources)]
+        panels = [
+            column(title, ladder, regressions[title].get(stratum.where))
+            for title, ladder in zip(sources, own, strict=True)
+        ]
+        name = "context_effects" + f"_{index + 1}" * (len(strata) > 1)
+        figures = [context_figure(name, trials, data, list(filter(None, panels)))] if panels[0] else []
+        named = {(each.name, each.label): ladder for each, ladder in zip(observers, simulated, strict=True)}
+        sections.append(_ladder_section(data, named, figures))
+    if not strata:
+        sections.append(Section("Context effects", notes=[f"The ladder of models needs {MIN_TRIALS} scored trials."]))
+    return sections + bias_sections(regressions["Data"].values(), context.predictions)
 
 
 def verdict(bf01: float) -> str:
@@ -149,60 +126,3 @@ def _ladder_section(ladder: Ladder, observers: dict[tuple[str, str], Ladder], fi
             Table("glmm_ladder_observers", "The whole ladder on each observer's simulated responses", simulated)
         )
     return Section(within(where, "Context effects"), findings, notes, warnings, figures, tables, [_METHOD])
-
-
-def _bias_section(data: Individuals, predictions: Sequence[Prediction], suffix: str) -> Section:
-    where, rho, n = data.stratum.where, data.rho[0], len(data.participants)
-    rows = [("data", "Data", rho, *fisher_interval(rho, n))]
-    rows += [
-        (each.name, each.label, *np.nanquantile(each.statistics[Statistic(RHO, where)], [0.5, 0.025, 0.975]))
-        for each in predictions
-    ]
-    table = pd.DataFrame(rows, columns=pd.Index(["source", "label", "rho", "ci_low", "ci_high"])).assign(
-        n=n, **data.stratum.key
-    )
-    direction = (
-        "less biased" if rows[0][4] < 0 else "more biased" if rows[0][3] > 0 else "not reliably more or less biased"
-    )
-    finding = f"More precise participants are {direction}: Spearman's ρ = {interval(*rows[0][2:], digits=2)}."
-    if predictions:
-        fitting = [title for _, title, _, low, high in rows[1:] if low <= rho <= high]
-        finding += (
-            " On this design, that is "
-            f"{f'within the range of {listing(fitting)}' if fitting else 'outside the range of every observer'}."
-        )
-    each = data.table()
-    raw = spearman(data.beta["delta"], data.beta["standard"])[0]
-    caption = (
-        "The raw coefficient of the standard, which grows with precision even where the "
-        f"constant error is the same (ρ = {number(raw, 2)})."
-    )
-    note = "The data's interval is from Fisher's z. An observer's is the central 95% of studies simulated from its fit."
-    return Section(
-        within(where, "Precision and bias"),
-        [within(where, finding)],
-        [
-            "Bias is the constant error, β(standard) / β(delta). "
-            "Judge ρ against what each observer gives on this design, and not against 0."
-        ],
-        figures=[Figure(f"precision_raw_bias{suffix}", caption, partial(_draw_raw, each=each), (COLUMN_IN, 2.3))],
-        tables=[
-            Table(
-                "precision_bias",
-                "The correlation between precision and bias",
-                table,
-                {"label": "Responses of", "rho|ci_low|ci_high": "ρ [95%]"},
-                note,
-            ),
-            Table("participant_probits", "Each participant's probit coefficients", each),
-        ],
-        methods=[
-            "Precision, β(delta), and bias, β(standard) / β(delta), came from a probit regression for each participant."
-        ],
-    )
-
-
-def _draw_raw(canvas: "Canvas", each: pd.DataFrame) -> None:
-    axes = canvas.subplots()
-    axes.plot(each["delta"], each["standard"], "o", color=drawing.COLOURS[0], markersize=3, alpha=0.7)
-    axes.set(xlabel="Precision, β(delta) (probits per Δd)", ylabel="β(standard) (probits per s)")

@@ -73,12 +73,20 @@ class Ladder:
         return min((fit for fit in self.fits.values() if fit.usable), key=lambda fit: fit.bic, default=None)
 
     def table(self) -> pd.DataFrame:
-        numbers: dict[Formula | None, int] = {formula: number for number, formula in enumerate(self.fits, start=1)}
+        numbers = {formula: number for number, formula in enumerate(self.fits, start=1)}
         return pd.DataFrame(
-            {"model": numbers[formula], "formula": str(formula), "n_obs": fit.n_obs, "loglik": fit.loglik}
-            | {"bic": fit.bic, "bf01": self.bf01(formula), "against": str(numbers.get(self.against[formula], ""))}  # pyright: ignore
-            | {"added": _added(formula, self.against[formula]), "status": fit.status}
-            | self.stratum.key
+            {
+                "model": numbers[formula],
+                "formula": str(formula),
+                "n_obs": fit.n_obs,
+                "loglik": fit.loglik,
+                "bic": fit.bic,
+                "bf01": self.bf01(formula),
+                "against": str(numbers[simpler]) if (simpler := self.against[formula]) else "",
+                "added": _added(formula, simpler),
+                "status": fit.status,
+                **self.stratum.key,
+            }
             for formula, fit in self.fits.items()
         )
 
@@ -119,8 +127,7 @@ def climb(
     for y, stratum in responses:
         table = _table(trials, y, stratum)
         against = rungs or _whole_ladder(table)
-        # Alone, a ladder is cut where two workers have about equal shares. Otherwise warm starts save more.
-        cut = len(against) - 4 if len(responses) == 1 and len(against) > 8 else len(against)
+        cut = len(against) - 4 if len(against) > 8 else len(against)  # into two chains of about equal work
         chains = [chain for chain in (list(against)[:cut], list(against)[cut:]) if chain]
         jobs += [partial(fit_chain, table, chain) for chain in chains]
         plans.append((stratum, against, len(chains)))

@@ -1,20 +1,16 @@
-"""Staircases, accuracy and psychometric functions, and the exclusions that follow from them."""
+"""Staircases and accuracy, and the exclusions that follow from them."""
 
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from ...curves import CELL, curves_section, fit_curves
 from ...design import STRATUM, cells
 from ...history import SESSION
-from ...inference import contrasts
 from ...report import drawing
 from ...report.section import PAGE_IN, Figure, Section, Table
-from ...report.wording import equals, interval, p_value, within
-from ...settings import Psychometric, Screening
+from ...settings import Screening
 from ...summaries import summarise
 from ...task import Context, Exclusion
 
@@ -22,7 +18,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
 _MOST_TRACKS = 100
-_MOST_LEVELS = 12
 
 
 def screen(trials: pd.DataFrame, rules: Screening) -> list[Exclusion]:
@@ -50,7 +45,7 @@ def screen(trials: pd.DataFrame, rules: Screening) -> list[Exclusion]:
     return found
 
 
-def accuracy(context: Context) -> Section:
+def accuracy_section(context: Context) -> Section:
     scored = context.trials[context.trials["scored"]]
     right = (scored["y"] == (scored["second_s"] > scored["first_s"])).where(scored["delta"] != 0).astype(float)
     by = ["group", *STRATUM]
@@ -101,39 +96,3 @@ def _draw(canvas: "Canvas", tracks: pd.DataFrame, accuracy: pd.Series, limit: fl
     right.set(xlabel="Proportion correct", ylabel="Participants")
     right.locator_params(axis="y", integer=True)
     drawing.legend(canvas)
-
-
-def fit_standards(trials: pd.DataFrame, settings: Psychometric) -> pd.DataFrame:
-    """A curve over all standards, and one for each of them."""
-    log = settings.discrimination_axis == "log"
-    several = 1 < trials["level_s"][trials["scored"]].nunique() <= _MOST_LEVELS
-    return pd.concat(
-        [fit_curves(trials, settings, log, by_level) for by_level in (False, True)[: 1 + several]], ignore_index=True
-    )
-
-
-def curves(context: Context) -> Section:
-    fits = fit_standards(context.trials, context.settings.psychometric)
-    overall, log = fits[fits["level"] == "all"], context.settings.psychometric.discrimination_axis == "log"
-    section = curves_section(context, fits, ("Comparison / standard", "P(comparison longer)"), log)
-    # Negated, so that each difference reads "standard second minus standard first".
-    order = contrasts(
-        overall.assign(pse_s=-overall["pse_s"], dl_s=-overall["dl_s"]), ["pse_s", "dl_s"], CELL, ["standard_position"]
-    )
-    if not len(order):
-        return section
-    order = order.assign(
-        contrast="standard second − standard first", effect=order["measure"].map({"pse_s": "Type A", "dl_s": "Type B"})
-    )
-    findings = [
-        within(
-            row["within"],
-            f"{row['effect']} effect: with the standard second, "
-            f"the {'PSE' if row['measure'] == 'pse_s' else 'difference limen'} "
-            f"changes by {interval(row['difference'], row['ci_low'], row['ci_high'])} s"
-            + (f", p {equals(p_value(row['p_holm']))}." if row["n"] > 1 else "."),
-        )
-        for row in order.to_dict("records")
-    ]
-    table = Table("order_effects", "Type A and Type B order effects", order)
-    return replace(section, findings=[*section.findings, *findings], tables=[*section.tables, table])

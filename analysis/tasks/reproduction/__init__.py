@@ -14,7 +14,7 @@ from ...report.section import Section
 from ...report.wording import listing, within
 from ...settings import AnalysisSettings
 from ...task import Context, Statistic, TaskAnalysis
-from .estimates import CELL, find_slips, measure
+from .estimates import CELL, estimate, find_slips, measure
 from .priors import priors_section
 from .tendency import tendency_section
 
@@ -65,7 +65,8 @@ class Reproduction(TaskAnalysis):
         return found
 
     def sections(self, context: Context) -> list[Section]:
-        return [tendency_section(context), priors_section(context)]
+        estimates = estimate(context.trials)
+        return [tendency_section(context, estimates), priors_section(context, estimates)]
 
     def procedure(self, protocol: Mapping[str, Any]) -> str:
         ranges = listing([f"{min(each['durations_s']):g}–{max(each['durations_s']):g}" for each in protocol["ranges"]])
@@ -73,4 +74,6 @@ class Reproduction(TaskAnalysis):
         return (
             f"Participants reproduced each sample by holding a key down. A session's samples came {order} from one "
             f"range ({ranges} s), and the ranges' order was shuffled for each participant."
+            + f" A reproduction within {100 * protocol['tolerance']:g}% of the sample counted as right."
+            * protocol["feedback"]
         )

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from ....models.data import Floats, Integers
 from ...design import STRATUM, cell_numbers, cells
@@ -43,7 +43,7 @@ class _Groups:
     def __init__(self, group: Integers, count: int | None = None) -> None:
         self.group, self.sizes = group, np.bincount(group, minlength=count or 0)
         shape = len(self.sizes), len(group)
-        self._weights = csr_array((1 / self.sizes[group], (group, np.arange(len(group)))), shape=shape)
+        self._weights = scipy.sparse.csr_array((1 / self.sizes[group], (group, np.arange(len(group)))), shape=shape)
 
     def mean(self, values: Floats) -> Floats:
         return np.asarray(self._weights @ values.T).T

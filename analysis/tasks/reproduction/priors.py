@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize_scalar
+import scipy
 
 from ....models import OBSERVERS, Model
 from ....models.data import Floats, Integers
@@ -14,7 +14,7 @@ from ...design import cell_numbers, cells
 from ...report.section import Section, Table
 from ...report.wording import count, number
 from ...task import Context
-from .estimates import CELL, estimate
+from .estimates import CELL
 from .prior_figures import prior_figures
 
 MODELS = ("no-prior", "bls", "fixed-prior", "optimal-prior", "irm2", "kalman")
@@ -28,9 +28,9 @@ class PriorFit(NamedTuple):
     r2: float
 
 
-def join(context: Context) -> pd.DataFrame:
+def join(context: Context, estimates: pd.DataFrame) -> pd.DataFrame:
     """Each participant's ranges, beside their Weber fraction in the same modality (and condition, if it has one)."""
-    ranges = estimate(context.trials).dropna(subset="regression_index")
+    ranges = estimates.dropna(subset="regression_index")
     bisection = context.study["bisection"]
     on = ["participant", "modality"] + ["condition"] * (set(ranges["condition"]) <= set(bisection["condition"]))
     pooled = {column: "" for column in CELL[:-1] if column not in on}
@@ -62,13 +62,13 @@ def fit_priors(ranges: pd.DataFrame, point: Integers, durations: Sequence[Floats
 
             nearest = int(np.argmin([error_at(value) for value in grid]))
             bounds = grid[max(nearest - 1, 0)], grid[min(nearest + 1, len(grid) - 1)]
-            model = model.at({name: float(minimize_scalar(error_at, bounds=bounds, method="bounded").x)})  # pyright: ignore
+            model = model.at({name: float(scipy.optimize.fminbound(error_at, *bounds))})
         fits.append(PriorFit(model, 1 - error(model) / ((observed - observed.mean()) ** 2).sum()))
     return fits
 
 
-def priors_section(context: Context) -> Section:
-    ranges = join(context) if "bisection" in context.study else pd.DataFrame()
+def priors_section(context: Context, estimates: pd.DataFrame) -> Section:
+    ranges = join(context, estimates) if "bisection" in context.study else pd.DataFrame()
     by = ["participant", "group", *CELL[:-1]]
     if not len(ranges) or ranges.groupby(by).ngroups < _MIN_POINTS:
         need = (

@@ -12,7 +12,7 @@ from ...report.section import Figure, Section, Table
 from ...report.wording import count
 from ...summaries import headings, means_sentence, summarise
 from ...task import Context
-from .estimates import CELL, MEASURES, estimate
+from .estimates import CELL, MEASURES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
@@ -21,9 +21,9 @@ _PANEL, _SERIES = ["modality", "group"], ["protocol", "condition", "range"]
 _SAME_S = 0.011  # durations this near are one, give or take a frame
 
 
-def tendency_section(context: Context) -> Section:
+def tendency_section(context: Context, table: pd.DataFrame) -> Section:
     trials, sds = context.trials, context.settings.screening.slip_sds
-    table, by = estimate(trials), ["group", *CELL]
+    by = ["group", *CELL]
     summary = summarise(context.task, table, MEASURES, by, lead="regression_index")
     findings = [
         *summary.findings,
@@ -107,14 +107,7 @@ def _draw_means(
         for line, own in cells(means.iloc[rows], series):
             x, y = means[["sample_s", "y"]].to_numpy()[rows[own]].T
             index = styles[label(line, series)]
-            axes.plot(
-                x,
-                y,
-                drawing.MARKERS[index % 8],
-                color=drawing.colour(index),
-                markersize=3,
-                label=label(line, series) or None,
-            )
+            axes.plot(x, y, linestyle="", markersize=3, label=label(line, series) or None, **drawing.series(index))
             if len(x) > 1:
                 axes.plot(x, np.polyval(np.polyfit(x, y, 1), x), color=drawing.colour(index))
         axes.set_title(label(key, panel))
@@ -134,6 +127,7 @@ def _draw_shared(
 ) -> None:
     parts = list(cells(shared, panel))
     edges = np.linspace(shared["y"].quantile(0.005) - 0.01, shared["y"].quantile(0.995) + 0.01, 15)
+    centres = (edges[1:] + edges[:-1]) / 2
     for axes, (key, rows) in zip(
         drawing.panels(canvas, len(parts), across, sharex=True, sharey=True), parts, strict=True
     ):
@@ -141,14 +135,7 @@ def _draw_shared(
         for line, own in cells(shared.iloc[rows], series):
             index = styles[label(line, series)]
             share = np.histogram(shared["y"].to_numpy()[rows[own]], edges)[0] / len(own)
-            axes.plot(
-                (edges[1:] + edges[:-1]) / 2,
-                share,
-                marker=drawing.MARKERS[index % 8],
-                markersize=2.5,
-                color=drawing.colour(index),
-                label=label(line, series),
-            )
+            axes.plot(centres, share, markersize=2.5, label=label(line, series), **drawing.series(index))
         axes.set_title(label(key, panel))
     canvas.supxlabel("Reproduction (s)", fontsize=8)
     canvas.supylabel("Share of trials", fontsize=8)
