@@ -42,22 +42,19 @@ class MixedFit:
 
 def fit_chain(table: pd.DataFrame, formulas: Sequence[Formula]) -> list[MixedFit]:
     """Fit each formula to the same rows, starting from the fit before it. A term a:b has a column of that name."""
-    data: dict[str, Any] = {
-        _name(column): table[column].to_numpy(float) for column in table.columns if column != "participant"
-    }
-    data["participant"] = pd.Categorical(pd.factorize(table["participant"])[0].astype(str))
     fits, previous = [], None
     for formula in formulas:
-        terms = [INTERCEPT, *formula.fixed]
+        terms = pd.Index([INTERCEPT, *formula.fixed])
         try:
-            found = _fit(data, formula, previous)
+            found = _fit(table, formula, previous)
         except (ValueError, RuntimeError) as error:
-            nothing = pd.DataFrame(np.nan, index=pd.Index(terms), columns=pd.Index(["estimate", "se"]))
+            nothing = pd.DataFrame({"estimate": np.nan, "se": np.nan}, index=terms)
             fits.append(MixedFit(formula, len(table), f"failed: {error}", np.nan, np.nan, nothing))
             continue
-        coefficients = pd.DataFrame({"estimate": found.beta, "se": found.se}, index=pd.Index(terms))
+        coefficients = pd.DataFrame({"estimate": found.beta, "se": found.se}, index=terms)
         status = "not converged" if not found.converged else "singular" if found.singular else "ok"
-        fits.append(MixedFit(formula, len(table), status, found.loglik, found.bic, coefficients))
+        bic = found.df * np.log(len(table)) - 2 * found.loglik  # the engine's own counts only distinct rows
+        fits.append(MixedFit(formula, len(table), status, found.loglik, bic, coefficients))
         previous = (formula, found) if found.converged else None
     return fits
 
@@ -80,8 +77,13 @@ def _start(formula: Formula, previous: tuple[Formula, Any] | None) -> dict[str, 
     return start | {"theta": np.linalg.cholesky(covariance).T[np.triu_indices(len(covariance))].tolist()}
 
 
-def _fit(data: dict[str, Any], formula: Formula, previous: tuple[Formula, Any] | None) -> Any:
-    start = _start(formula, previous) if formula.random else None
+def _fit(table: pd.DataFrame, formula: Formula, previous: tuple[Formula, Any] | None) -> Any:
+    """Trials that the formula cannot tell apart enter once, weighted by their number. The likelihood is the same."""
+    columns = ["longer", *formula.fixed]
+    distinct = table.groupby(["participant", *columns], as_index=False, dropna=False).size()
+    data: dict[str, Any] = {_name(column): distinct[column].to_numpy(float) for column in columns}
+    data["participant"] = pd.Categorical(pd.factorize(distinct["participant"])[0].astype(str))
+    weights, start = distinct["size"].to_numpy(float), _start(formula, previous) if formula.random else None
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", glmm.DiagnosticWarning)  # the status carries them
-        return glmm.fit(data, _name(str(formula)), "binomial", link="probit", warm_start=start)
+        return glmm.fit(data, _name(str(formula)), "binomial", link="probit", weights=weights, warm_start=start)

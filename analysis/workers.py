@@ -1,17 +1,35 @@
 """Spread work over the machine's cores."""
 
+import gc
+import multiprocessing
+import sys
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from functools import cache
+from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed
 
 from .progress import progress
 
 T = TypeVar("T")
-_MOST_WORKERS = 8  # each costs memory and a second to start, and an analysis has few jobs
+_WORKERS = min(cpu_count(), 8)  # each costs memory and a second to start, and an analysis has few jobs
 
 
 def start(jobs: Sequence[Callable[[], T]], what: str) -> Iterator[T]:
     """Begin the jobs now, and give their results in order as they are asked for."""
-    parallel = Parallel(n_jobs=min(cpu_count(), _MOST_WORKERS), return_as="generator", batch_size=1, pre_dispatch="all")  # pyright: ignore
-    return progress(parallel(delayed(job)() for job in jobs), what, len(jobs))  # pyright: ignore
+    options: dict[str, Any] = {"return_as": "generator", "batch_size": 1, "pre_dispatch": "all"}
+    results: Any = Parallel(_WORKERS, **options)(delayed(run)(job) for job in jobs)
+    return progress(results, what, len(jobs))
+
+
+def run(job: Callable[[], T]) -> T:
+    result = job()
+    if multiprocessing.parent_process():
+        _freeze(len(sys.modules))
+    return result
+
+
+@cache
+def _freeze(modules: int) -> None:
+    """joblib collects a worker's garbage every second, which would walk through every library imported so far."""
+    gc.freeze()

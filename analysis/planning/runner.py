@@ -13,6 +13,7 @@ import joblib
 from ...config import UserError
 from ...experiment.trial_file import split_cut_line
 from ..progress import progress
+from ..workers import run
 
 log = logging.getLogger(__name__)
 Result = dict[str, Any]
@@ -51,7 +52,7 @@ def run_all(
 
 
 def _line(key: str, job: Callable[[], Result]) -> bytes:
-    return (json.dumps([key, job()]) + "\n").encode()
+    return (json.dumps([key, run(job)]) + "\n").encode()
 
 
 @contextmanager

@@ -20,6 +20,7 @@ _STYLE: dict[Any, Any] = {
     "font.size": 8,
     "font.family": "sans-serif",
     "axes.titlesize": 8,
+    "axes.titley": 1.0,  # or each title's place is searched for at every draw
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.linewidth": 0.6,

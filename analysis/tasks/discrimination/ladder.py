@@ -127,7 +127,7 @@ def climb(
     for y, stratum in responses:
         table = _table(trials, y, stratum)
         against = rungs or _whole_ladder(table)
-        cut = len(against) - 4 if len(against) > 8 else len(against)  # into two chains of about equal work
+        cut = len(against) - 3 if len(against) > 8 else len(against)  # into two chains of about equal work
         chains = [chain for chain in (list(against)[:cut], list(against)[cut:]) if chain]
         jobs += [partial(fit_chain, table, chain) for chain in chains]
         plans.append((stratum, against, len(chains)))
