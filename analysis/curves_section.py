@@ -11,7 +11,7 @@ from .design import cells, label, varying
 from .psychometric import probability
 from .report import drawing
 from .report.section import Figure, Section, Table
-from .report.wording import count
+from .report.wording import capital, count
 from .settings import Psychometric
 from .summaries import headings, summarise
 from .task import Context
@@ -19,6 +19,7 @@ from .task import Context
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
+_TITLE = "Psychometric functions"
 _MEASURES = {"weber_fraction": "Weber fraction", "pse_s": "PSE (s)", "dl_s": "difference limen (s)"}
 
 
@@ -33,13 +34,19 @@ def curves_section(
     task, trials, settings = context.task, context.trials, context.settings.psychometric
     overall = curves[curves["level"] == "all"]
     by = [column for column in CELL if column != "standard_position" or varying(curves, [column])]
-    summary = summarise(task, overall, measures, by, lead=next(iter(measures)))
+    summary = summarise(_TITLE, task, overall, measures, by)
     shown = {"participant": "Participant"} | headings(overall, CELL) | {"n_trials": "Trials"}
-    shown |= {"|".join(interval_columns(name)): words[0].upper() + words[1:] for name, words in measures.items()}
+    shown |= {"|".join(interval_columns(name)): capital(words) for name, words in measures.items()}
     note = "Values are posterior medians with 95% intervals."
     tables = [
         *summary.tables,
-        Table("psychometric", "Psychometric functions", overall, shown | {"flag": "Not determined"}, note),
+        Table(
+            "psychometric",
+            "Each participant's psychometric function",
+            overall,
+            shown | {"flag": "Not determined"},
+            note,
+        ),
     ]
     if len(overall) < len(curves):
         tables.append(
@@ -69,7 +76,7 @@ def curves_section(
         "posterior medians under Jeffreys's prior times √σ."
     )
     warnings = [warning] if len(flagged) else []
-    return Section("Psychometric functions", summary.findings, [], warnings, [figure], tables, [method])
+    return Section(_TITLE, summary.findings, [], warnings, [figure], tables, [method, *summary.methods])
 
 
 def _draw(

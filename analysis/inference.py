@@ -19,12 +19,14 @@ class Mean(NamedTuple):
     ci_low: float = np.nan
     ci_high: float = np.nan
     p: float = np.nan  # two-sided, against 0
+    t: float = np.nan
+    df: float = np.nan
 
 
 def _t(n: int, mean: float, variance: float, df: float) -> Mean:
     se = np.sqrt(variance)
-    reach = stdtrit(df, 0.975) * se
-    return Mean(n, mean, mean - reach, mean + reach, 2 * stdtr(df, -abs(mean) / se) if se > 0 else np.nan)
+    reach, t = stdtrit(df, 0.975) * se, mean / se if se > 0 else np.nan
+    return Mean(n, mean, mean - reach, mean + reach, float(2 * stdtr(df, -abs(t))), t, float(df))
 
 
 def mean_of(values: ArrayLike) -> Mean:
@@ -47,11 +49,12 @@ def welch(first: pd.Series, second: pd.Series) -> Mean:
 def group_means(estimates: pd.DataFrame, measures: Sequence[str], by: Sequence[str]) -> pd.DataFrame:
     """Each participant counts once in each cell, however many rows they have there."""
     each = estimates.groupby([*by, "participant"], as_index=False)[list(measures)].mean()
+    parts = [(key, each.iloc[rows]) for key, rows in cells(each, by)]
     return pd.DataFrame(
-        key | {"measure": measure} | mean_of(each[measure].to_numpy()[rows])._asdict()
+        {**key, "measure": measure, **mean_of(own[measure])._asdict(), "sd": own[measure].std()}
         for measure in measures
-        for key, rows in cells(each, by)
-    ).drop(columns="p")
+        for key, own in parts
+    ).drop(columns=["p", "t", "df"])
 
 
 def contrasts(

@@ -75,14 +75,14 @@ def report_on(reading: Reading, settings: AnalysisSettings, observers: Sequence[
     for task, (kept, exclusions) in screened.items():
         log.info(f"Analysing {task}: {len(kept):,} trials")
         sections = [sample_section(task, everyone[task], kept, exclusions, reading.records)]
-        if task in comparisons:
-            comparison = comparisons[task]()
-            sections += TASKS[task].sections(
-                Context(task, kept, everyone[task], study, settings, comparison.predictions)
-            )
-            sections += [verdict_section(comparison), checks_section(comparison, kept)]
+        comparison = comparisons[task]() if task in comparisons else None
+        if task in study:
+            predictions = comparison.predictions if comparison else ()
+            sections += TASKS[task].sections(Context(task, kept, everyone[task], study, settings, predictions))
+        if comparison:
+            sections.append(verdict_section(comparison, settings.observers))
+            sections.append(checks_section(comparison, kept, settings.seed))
         elif task in study:
-            sections += TASKS[task].sections(Context(task, kept, everyone[task], study, settings))
             note = f"No observers were fitted: that needs {MIN_TRIALS} scored trials, and models named in the settings."
             sections.append(Section("Observer models", notes=[note]))
         chapters.append(Chapter(task.capitalize(), sections))

@@ -49,10 +49,11 @@ def procedure(records: Sequence[Record], trials: pd.DataFrame) -> list[str]:
 def _design(condition: str, protocol: Protocol) -> str:
     fixation, tones = "–".join(f"{seconds:g}" for seconds in sorted(set(protocol.fixation_s))), protocol.feedback_tones
     feedback = f"Tones of {tones.correct_hz:g} and {tones.incorrect_hz:g} Hz signalled right and wrong answers."
+    practice = f", after {protocol.practice_trials} of practice" * bool(protocol.practice_trials)
     return (
         f"{f'The condition {condition} of' if condition else 'The protocol'} {protocol.name} had "
-        f"{count(protocol.sessions, 'session')} of {protocol.trials} trials, after {protocol.practice_trials} of "
-        f"practice. Each began with {fixation} s of fixation. {_stimuli(protocol.stimulus)} "
+        f"{count(protocol.sessions, 'session')} of {protocol.trials} trials{practice}. Each trial "
+        f"began with {fixation} s of fixation. {_stimuli(protocol.stimulus)} "
         + (feedback if protocol.feedback else "There was no feedback.")
     )
 

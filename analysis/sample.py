@@ -1,5 +1,6 @@
 """The report's account of the data: who took part, and what was left out."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
@@ -48,28 +49,38 @@ def sample_section(
         f"{kept['participant'].nunique()} of {count(people, 'participant')} kept, with {count(scored, 'scored trial')}."
     )
     main = kept[kept["practice"] == 0]
-    unscored = (
-        f"Not scored, but kept as history: {len(kept) - len(main):,} practice, "
-        f"{(main['valid'] == 0).sum():,} mistimed or "
-        f"invalid, and {((main['valid'] == 1) & ~main['scored']).sum():,} unanswered trials."
-    )
+    unscored = {
+        "practice": len(kept) - len(main),
+        "mistimed or invalid": (main["valid"] == 0).sum(),
+        "unanswered": ((main["valid"] == 1) & ~main["scored"]).sum(),
+    }
+    note = finding
+    if kinds := [f"{number:,} {kind}" for kind, number in unscored.items() if number]:
+        note += f" Not scored, but kept as history: {listing(kinds)} trials."
     table = exclusion_table(task, exclusions)
-    reasons = [
-        f"{each.participant}{f', session {each.session}' * bool(each.session)} ({each.reason})" for each in exclusions
-    ]
     own = [records[origin] for origin in kept["origin"].unique() if origin in records]
     warnings = changes(own)
     if stopped := [f"{record.participant} ({record.session})" for record in own if not record.finished]:
         warnings.append(f"Unfinished sessions are included: {listing(stopped)}.")
     if resumed := (kept.groupby(SESSION)["segment"].nunique() > 1).sum():
-        unscored += f" History does not cross the interruption in {count(resumed, 'resumed session')}."
-    methods = [*procedure(own, main), finding + (f" Excluded: {listing(reasons)}." if reasons else "")]
+        note += f" History does not cross the interruption in {count(resumed, 'resumed session')}."
+    methods = [*procedure(own, main), _exclusion_method(people, kept, exclusions)]
     shown = {"participant": "Participant", "session": "Session", "reason": "Reason"}
     return Section(
         "Participants",
         [finding],
-        [unscored],
+        [note],
         warnings,
         tables=[Table("exclusions", "Exclusions", table, shown)],
         methods=methods,
     )
+
+
+def _exclusion_method(people: int, kept: pd.DataFrame, exclusions: list[Exclusion]) -> str:
+    rules = Counter(("session" if each.session else "participant", each.rule) for each in exclusions)
+    left_out = listing([f"{count(number, unit)} ({rule})" for (unit, rule), number in rules.items()], most=len(rules))
+    trials = count(kept["scored"].sum(), "scored trial")
+    if not exclusions:
+        return f"The analysis used {trials} from {count(people, 'participant')}, and excluded nobody."
+    left = count(kept["participant"].nunique(), "participant")
+    return f"From the data of {count(people, 'participant')} we excluded {left_out}, which left {trials} from {left}."

@@ -14,6 +14,7 @@ from .tasks import TASKS
 
 _FAR_BELOW = 0.35
 _FAR_Z = 3.3
+_SILENT = "no scored trials"
 
 
 def screen(
@@ -24,7 +25,7 @@ def screen(
         trials["origin"].map({origin: float(record.finished) for origin, record in records.items()}).astype(float)
     )
     found = [
-        Exclusion(named.participant, named.session or "", named.reason)
+        Exclusion(named.participant, named.session or "", named.reason, named.reason)
         for named in settings.exclude
         if named.task in (None, task) and _rows(trials, named.participant, named.session).any()
     ]
@@ -32,7 +33,7 @@ def screen(
         found += _below_chance(task, trials[~_excluded(trials, found)])
     found += TASKS[task].screen(trials.assign(finished=finished), settings)
     answered = trials.groupby("participant")["scored"].any()
-    found += [Exclusion(str(name), "", "no scored trials") for name in answered.index[~answered]]
+    found += [Exclusion(str(name), "", _SILENT, _SILENT) for name in answered.index[~answered]]
     return trials[~_excluded(trials, found)], found
 
 
@@ -87,6 +88,6 @@ def _below_chance(task: str, trials: pd.DataFrame) -> list[Exclusion]:
         )
     swapped = right["mean"][far_below(right["mean"], right["size"])]
     return [
-        Exclusion(str(name), "", f"{share:.0%} correct, far below chance: were the keys swapped?")
+        Exclusion(str(name), "", f"{share:.0%} correct, far below chance: were the keys swapped?", "far below chance")
         for name, share in swapped.items()
     ]

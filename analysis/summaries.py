@@ -8,7 +8,7 @@ import pandas as pd
 from .design import label, varying
 from .inference import contrasts, group_means
 from .report.section import Table
-from .report.wording import equals, interval, listing, p_value, within
+from .report.wording import capital, equals, interval, listing, p_value, within
 
 _FACTORS = ("group", "protocol", "modality", "condition", "range")
 _MOST_FINDINGS = 6
@@ -17,15 +17,18 @@ _MOST_FINDINGS = 6
 class Summary(NamedTuple):
     findings: list[str]
     tables: list[Table]
+    methods: list[str]
 
 
 def headings(table: pd.DataFrame, columns: Sequence[str]) -> dict[str, str]:
     return {column: column.replace("_", " ").capitalize() for column in varying(table, columns)}
 
 
-def summarise(task: str, estimates: pd.DataFrame, measures: Mapping[str, str], by: Sequence[str], lead: str) -> Summary:
-    """`measures` gives each column's name in words. The findings are about the one called `lead`."""
-    columns = list(measures)
+def summarise(
+    title: str, task: str, estimates: pd.DataFrame, measures: Mapping[str, str], by: Sequence[str]
+) -> Summary:
+    """`measures` gives each column's name in words. The findings are about the first."""
+    columns, lead = list(measures), next(iter(measures))
     means = group_means(estimates, columns, by)
     differences = contrasts(estimates, columns, by, _FACTORS)
     findings = [means_sentence(estimates, lead, measures[lead], by), *_contrast_sentences(estimates, lead, by)]
@@ -33,14 +36,23 @@ def summarise(task: str, estimates: pd.DataFrame, measures: Mapping[str, str], b
     def named(table: pd.DataFrame) -> pd.DataFrame:
         return table.assign(task=task, description=table["measure"].map(dict(measures)))
 
-    shown = {"description": "Measure"} | headings(means, by) | {"n": "n", "mean|ci_low|ci_high": "Mean [95% CI]"}
-    tables = [Table("group_means", "Means over participants", named(means), shown, "Intervals are from Student's t.")]
-    if len(differences):
-        shown = {"description": "Measure", "contrast": "Contrast", "within": "Within", "test": "Test"}
-        shown |= {"difference|ci_low|ci_high": "Difference [95% CI]", "p_holm": "p"}
-        note = "Holm's correction is applied to p within each measure, and not to the intervals."
-        tables.append(Table("contrasts", "Contrasts between cells", named(differences), shown, note))
-    return Summary(findings, tables)
+    def by_measure(table: pd.DataFrame) -> pd.DataFrame:
+        ordered = named(table).sort_values("measure", key=lambda names: names.map(columns.index), kind="stable")
+        return ordered.assign(description=ordered["description"].map(capital))
+
+    shown = (
+        {"description": "Measure"} | headings(means, by) | {"n": "n", "mean|ci_low|ci_high": "M [95% CI]", "sd": "SD"}
+    )
+    note = "Intervals are from Student's t."
+    tables = [Table("group_means", f"{title}: means over participants", named(means), shown, note, by_measure(means))]
+    if not len(differences):
+        return Summary(findings, tables, [])
+    shown = {"description": "Measure", "contrast": "Contrast", "within": "Within", "test": "Test"}
+    shown |= {"difference|ci_low|ci_high": "Difference [95% CI]", "t": "t", "df": "df", "p_holm": "p"}
+    note = "Holm's correction is applied to p within each measure, and not to the intervals."
+    tables.append(Table("contrasts", f"{title}: contrasts", named(differences), shown, note, by_measure(differences)))
+    tests = listing(sorted(set(differences["test"])))
+    return Summary(findings, tables, [f"Cells were compared by {tests} tests, with Holm's correction in each measure."])
 
 
 def _broad(by: Sequence[str]) -> list[str]:

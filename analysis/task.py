@@ -18,6 +18,7 @@ class Exclusion(NamedTuple):
     participant: str
     session: str  # empty for all of them
     reason: str
+    rule: str  # the reason without this person's numbers, by which the methods count them
     protocol: str | None = None
 
 
@@ -53,7 +54,7 @@ class TaskAnalysis(ABC):
     responses: ClassVar[tuple[str, ...]] = ()  # the labels of a choice, the longer one last
     shared_marker: ClassVar[bool] = False
     tests_gain_link: ClassVar[bool] = False
-    caveat: ClassVar[str] = ""  # on what its trials can say about observers
+    caveats: ClassVar[tuple[str, ...]] = ()  # on what its trials can say about observers
 
     @property
     def required(self) -> tuple[str, ...]:

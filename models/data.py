@@ -9,6 +9,7 @@ from .model import Range
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+_ROVING_SD = 0.3  # of the log standard
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,12 @@ class Choices(Trials):
     """`response` is 1 where the second duration was called longer."""
 
     shared_marker: bool = False
+
+    @property
+    def roving(self) -> bool:
+        """Whether the standard ranges over about a factor of two or more."""
+        standard_s = self.durations_s[np.arange(len(self.unit)), self.standard_position - 1]
+        return not self.shared_marker and bool(np.log(standard_s / self.typical_s).std() > _ROVING_SD)
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..config import UserError
-from .data import Floats, Reproductions, Trials
+from .data import Choices, Floats, Trials
 from .likelihood import likelihood, trait_parameters
 from .model import Model, Parameter, Values
-from .newton import integrate_units, maximise
+from .newton import Optimum, integrate_units, maximise
 
 Z = 1.959964  # standard errors to each end of a 95% interval
 _OTHER_STARTS = (0.3, 0.7)  # as shares of the way between a parameter's bounds
+_MANY_LAPSES = 0.1
 
 
 class Estimate(NamedTuple):
@@ -37,6 +39,7 @@ class Fit:
     n_obs: int
     converged: bool
     reproduces: bool
+    integrated: bool  # whether shared estimates have the units' own integrated out
 
     @property
     def values(self) -> dict[str, Values]:
@@ -59,7 +62,8 @@ class Fit:
 def fit(model: Model, trials: Trials, lapse: float | None = None) -> Fit:
     """The best of several starts, with Wald intervals on each parameter's own scale. `lapse` fixes that rate.
 
-    The log-likelihood is the maximum's. For choices, shared estimates are then moved by integrating the units' own out.
+    The log-likelihood is the maximum's. With a roving standard, shared estimates are then moved by integrating
+    the units' own out.
     """
     traits = trait_parameters(model, trials)
     if clash := set(model.parameters) & {*traits, "motor"}:
@@ -79,18 +83,23 @@ def fit(model: Model, trials: Trials, lapse: float | None = None) -> Fit:
 
     if not np.isfinite(objective(default[None, None])).all():
         raise UserError(f"{model.name}: its rule gives no finite likelihood at its parameters' values.")
-    varied = np.isin(names, list(model.parameters))
-    bounds = (np.where(varied, default, bound) for bound in (low, high))
-    stated = maximise(objective, np.tile(default, (trials.units, 1)), *bounds, own=own)
-    best = maximise(objective, stated.point, low, high, own)
-    for share in _OTHER_STARTS if varied.any() else ():
-        other = maximise(objective, np.where(varied, low + share * (high - low), best.point), low, high, own)
+
+    def climb(start: Floats, held: ArrayLike = False, at: ArrayLike = np.nan) -> Optimum:
+        """With the parameters marked in `held` fixed `at` those values."""
+        return maximise(objective, *(np.where(held, at, each) for each in (start, low, high)), own=own)
+
+    varied, choices = np.isin(names, list(model.parameters)), isinstance(trials, Choices)
+    stated = climb(np.tile(default, (trials.units, 1)), varied, default)
+    best = climb(stated.point)
+    starts = [np.where(varied, low + share * (high - low), best.point) for share in _OTHER_STARTS if varied.any()]
+    if choices and lapse is None:  # little noise and many lapses can explain the same errors as the reverse
+        starts.append(climb(best.point, np.isin(names, "lapse"), _MANY_LAPSES).point)
+    for other in map(climb, starts):
         if other.values.sum() > best.values.sum() + 0.01:
             best = other
 
-    # The expansion overshoots along a ridge: between noise and motor noise, or with no prior, noise and lapses.
-    reproduces = isinstance(trials, Reproductions)
-    integrate = best.converged and model.parameters and not reproduces
+    # The expansion overshoots along a ridge, and only a roving standard tells the reference's weight well from noise.
+    integrate = best.converged and model.parameters and isinstance(trials, Choices) and trials.roving
     points = integrate_units(objective, best, low, high) if integrate else best.point
     estimates = {}
     for index, name in enumerate(names):
@@ -110,7 +119,8 @@ def fit(model: Model, trials: Trials, lapse: float | None = None) -> Fit:
         float(stated.values.sum()),
         int(np.isfinite(trials.response).sum()),
         best.converged,
-        reproduces,
+        not choices,
+        bool(integrate),
     )
 
 

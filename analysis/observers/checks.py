@@ -18,6 +18,19 @@ if TYPE_CHECKING:
 
 _MOST_PANELS = 12
 _TITLE = "What the observers predict"
+_COLUMNS = [
+    "task",
+    "statistic",
+    "where",
+    "observed",
+    "model",
+    "predicted",
+    "low",
+    "high",
+    "missed",
+    "label",
+    "headline",
+]
 
 
 def check(comparison: Comparison, trials: pd.DataFrame) -> pd.DataFrame:
@@ -26,26 +39,15 @@ def check(comparison: Comparison, trials: pd.DataFrame) -> pd.DataFrame:
     for statistic, (observed,) in TASKS[comparison.task].statistics(trials, trials["y"].to_numpy()[None]).items():
         for prediction in comparison.predictions:
             median, low, high = np.quantile(prediction.statistics[statistic], [0.5, 0.025, 0.975])
-            what = {
-                "task": comparison.task,
-                "statistic": statistic.name,
-                "where": statistic.where,
-                "observed": observed,
-            }
-            model = {"model": prediction.name, "predicted": median, "low": low, "high": high}
-            rows.append(
-                what
-                | model
-                | {
-                    "missed": observed < low or observed > high,
-                    "label": prediction.label,
-                    "headline": statistic.headline,
-                }
+            what, missed = (
+                (comparison.task, statistic.name, statistic.where, observed),
+                observed < low or observed > high,
             )
-    return pd.DataFrame(rows)
+            rows.append((*what, prediction.name, median, low, high, missed, prediction.label, statistic.headline))
+    return pd.DataFrame(rows, columns=pd.Index(_COLUMNS))
 
 
-def checks_section(comparison: Comparison, trials: pd.DataFrame) -> Section:
+def checks_section(comparison: Comparison, trials: pd.DataFrame, seed: int) -> Section:
     table = check(comparison, trials)
     if not len(table):
         return Section(_TITLE, notes=["There are too few trials for predictive checks."])
@@ -64,9 +66,7 @@ def checks_section(comparison: Comparison, trials: pd.DataFrame) -> Section:
     ]
     headlines = table[table["headline"]]
     findings += [_headline(headlines.iloc[rows]) for _, rows in cells(headlines, ["statistic"])]
-    marked = table.assign(
-        text=[number(value) + "*" * missed for value, missed in zip(table["predicted"], table["missed"], strict=True)]
-    )
+    marked = table.assign(text=[number(row["predicted"], 3) + "*" * row["missed"] for row in table.to_dict("records")])
     wide = marked.groupby(["statistic", "where"], sort=False).agg(observed=("observed", "first"))
     wide = wide.join(marked.pivot(index=["statistic", "where"], columns="model", values="text")).reset_index()
     shown = {"statistic": "Statistic", "where": "Cell", "observed": "Data"} | {
@@ -74,7 +74,8 @@ def checks_section(comparison: Comparison, trials: pd.DataFrame) -> Section:
     }
     studies = len(next(iter(comparison.predictions[0].statistics.values())))
     panels = min(len(wide), _MOST_PANELS)
-    size = PAGE_IN, 0.3 + (0.65 + 0.13 * len(comparison.fits)) * -(-panels // 4)
+    across = 3 if panels in (5, 6, 9) else 4
+    size = PAGE_IN, 0.3 + (0.65 + 0.13 * len(comparison.fits)) * -(-panels // across)
     caption = (
         "The data (line) and each observer's median and central 95% over simulated studies. Open symbols are misses."
     )
@@ -82,7 +83,9 @@ def checks_section(comparison: Comparison, trials: pd.DataFrame) -> Section:
     return Section(
         _TITLE,
         findings,
-        figures=[Figure(f"{comparison.task}_checks", caption, partial(_draw, table=table, count=panels), size)],
+        figures=[
+            Figure(f"{comparison.task}_checks", caption, partial(_draw, table=table, count=panels, across=across), size)
+        ],
         tables=[
             Table(
                 "predictive_checks",
@@ -94,8 +97,8 @@ def checks_section(comparison: Comparison, trials: pd.DataFrame) -> Section:
             )
         ],
         methods=[
-            f"From each fit, {studies} studies were simulated on the participants' "
-            "own trials and described like the data."
+            f"From each fit, {studies} studies were simulated on the participants' own trials (seed {seed}) and "
+            "described like the data."
         ],
     )
 
@@ -120,9 +123,9 @@ def _headline(table: pd.DataFrame) -> str:
     )
 
 
-def _draw(canvas: "Canvas", table: pd.DataFrame, count: int) -> None:
+def _draw(canvas: "Canvas", table: pd.DataFrame, count: int, across: int) -> None:
     groups = table.groupby(["statistic", "where"], sort=False)
-    for axes, (_, own) in zip(drawing.panels(canvas, count, sharey=True), groups, strict=False):
+    for axes, (_, own) in zip(drawing.panels(canvas, count, across, sharey=True), groups, strict=False):
         rows, missed = np.arange(len(own)), own["missed"].to_numpy()
         axes.axvline(own["observed"].iloc[0], color=drawing.COLOURS[1], linewidth=0.9)
         axes.hlines(rows, own["low"], own["high"], color=drawing.COLOURS[0], linewidth=0.9)

@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from ...models.gain_link import GainLink
+from ..design import varying
 from ..report import drawing
 from ..report.section import PAGE_IN, Figure, Section, Table
 from ..report.wording import count, interval, listing, number
+from ..settings import Observers
 from ..tasks import TASKS
 from .comparison import DECISIVE_BIC, MIN_LINKED, Comparison
 
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
 
-def verdict_section(comparison: Comparison) -> Section:
+def verdict_section(comparison: Comparison, settings: Observers) -> Section:
     task, (best, *rivals) = comparison.task, comparison.ranked
     margins = pd.DataFrame({fit.model.label: comparison.shares(fit) - comparison.shares(best) for fit in rivals})
     evidence = pd.concat(
@@ -61,18 +63,13 @@ def verdict_section(comparison: Comparison) -> Section:
         Table("observer_parameters", "Each participant's parameters", estimates[estimates["participant"] != ""]),
         Table("observer_evidence", "Each participant's share of each BIC", evidence),
     ]
-    findings, notes, figures = ([_conclusion(comparison, margins)], [note for note in [TASKS[task].caveat] if note], [])
+    findings, notes, figures = [_conclusion(comparison, margins)], list(TASKS[task].caveats), []
     if rivals:
         caption = f"Each participant's share of the evidence. Points right of the line favour {best.model.label}."
         figures.append(
             Figure(f"{task}_evidence", caption, partial(_draw, margins=margins), (PAGE_IN, 0.9 + 0.3 * len(rivals)))
         )
-    methods = [
-        f"Observers ({listing([fit.model.label for fit in comparison.fits])}) were fitted to every trial by maximum "
-        "likelihood from several starts, with Wald intervals, and compared by BIC."
-        + " Shared parameters are given with the participants' own integrated out (Laplace)."
-        * (not best.reproduces)
-    ]
+    methods = [_method(comparison, settings)]
     if link := comparison.link:
         findings.append(_link_finding(link))
         shown = {
@@ -97,6 +94,18 @@ def verdict_section(comparison: Comparison) -> Section:
             + ("The claim rests on β." if link else f"The test of that link needs IRM2 and {MIN_LINKED} participants.")
         )
     return Section("Observer models", findings, notes, warnings, figures, tables, methods)
+
+
+def _method(comparison: Comparison, settings: Observers) -> str:
+    own = listing(["participant", *varying(comparison.units, settings.separate)])
+    lapse = "shared by all" if settings.lapse is None else f"fixed at {settings.lapse:g}"
+    return (
+        f"Observers ({listing([fit.model.label for fit in comparison.fits])}) were fitted to every trial by maximum "
+        f"likelihood from several starts, with Wald intervals, and compared by BIC. Noise and bias were fitted for "
+        f"each {own}, and the lapse rate was {lapse}."
+        + " Shared parameters are given with the participants' own integrated out (Laplace)."
+        * any(fit.integrated for fit in comparison.fits)
+    )
 
 
 def _conclusion(comparison: Comparison, margins: pd.DataFrame) -> str:

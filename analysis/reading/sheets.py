@@ -57,7 +57,8 @@ def read_sheets(path: Path, name: str, wanted: Collection[str], encoding: str, h
             ]
         with path.open(encoding=encoding, newline="") as file:
             top = list(islice(file, _TITLE_ROWS))
-            delimiter = max(_DELIMITERS, key=lambda each: _find_header(_rows(top, each), wanted)[0])
+            present = [each for each in _DELIMITERS if each in "".join(top)]
+            delimiter = max(present or ",", key=lambda each: _find_header(_rows(top, each), wanted)[0])
             return [_sheet(name, _rows(chain(top, file), delimiter), wanted, header)]
     except UnicodeError as error:
         raise NotText(

@@ -19,6 +19,7 @@ GREY = "#888888"
 _STYLE: dict[Any, Any] = {
     "font.size": 8,
     "font.family": "sans-serif",
+    "font.sans-serif": ["Arial", "Liberation Sans", "DejaVu Sans"],  # journals ask for the first
     "axes.titlesize": 8,
     "axes.titley": 1.0,  # or each title's place is searched for at every draw
     "axes.spines.top": False,
@@ -78,7 +79,7 @@ def render(figure: Figure, stamp: str) -> dict[str, bytes]:
 
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the SVG's reader supplies such letters
-        foot = 0.08 / figure.size_in[1]
+        foot = 0.11 * bool(stamp) / figure.size_in[1]
         layout = ConstrainedLayoutEngine(rect=(0, foot, 1, 1 - foot))
         canvas = Canvas(figsize=figure.size_in, dpi=200, layout=layout)
         FigureCanvasAgg(canvas)

@@ -12,18 +12,19 @@ from typing import Any
 
 import jinja2
 import pandas as pd
+from markupsafe import Markup, escape
 
 from ...experiment.record import software
 from .. import workers
-from . import manifest, wording
+from . import manifest, tables
 from .drawing import render
-from .section import Chapter, Section, Table
+from .section import Chapter, Section
 
 log = logging.getLogger(__name__)
-_MOST_ROWS = 60
 _STAMPS = {"simulated": "Simulated data", "rehearsal": "Rehearsal data"}
-_FORMATS = {"p": wording.p_value, "p_holm": wording.p_value, "bf01": wording.bayes_factor}
-_FORMULA = re.compile(r"^(?=[=+\-@\t\r])(?![+-]?\d+(\.\d+)?$)")
+# What APA style sets in italics, as a whole heading or before a value.
+_SYMBOLS = re.compile(r"^(?:n|M|SD|SE|t|df|p|r|z|R²)(?=$| \[)|(?<=[ (])(?:p|R²)(?= (?:=|&lt;|&gt;) )")
+_BAYES = re.compile(r"\bBF01(?=$| (?:=|&lt;|&gt;|below) )")
 
 
 @dataclass(frozen=True)
@@ -67,14 +68,13 @@ class Report:
             for kind, content in image.items()
         }
         for name, frame in self.tables.items():
-            contents[f"tables/{name}.csv"] = _csv(frame.assign(data_source=self.source) if stamp else frame)
+            contents[f"tables/{name}.csv"] = tables.as_file(frame.assign(data_source=self.source) if stamp else frame)
         versions = software("scipy", "pandas", "glmm")
         environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-        template = environment.from_string(
-            (files("timeprior.analysis.report") / "page.html.j2").read_text(encoding="utf-8")
-        )
+        environment.filters["typeset"] = _typeset
+        template = environment.from_string((files("timeprior.analysis.report") / "page.html.j2").read_text("utf-8"))
         embedded = {f.name: base64.b64encode(image["svg"]).decode() for f, image in zip(figures, images, strict=True)}
-        page = template.render(report=self, stamp=stamp, images=embedded, cells=_cells, versions=versions)
+        page = template.render(report=self, stamp=stamp, images=embedded, as_shown=tables.as_shown, versions=versions)
         contents["report.html"] = page.encode()
         manifest.claim(out, list(contents), self.settings | {"software": versions})
         for name, content in contents.items():
@@ -83,32 +83,5 @@ class Report:
         return out / "report.html"
 
 
-def _csv(frame: pd.DataFrame) -> bytes:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    texts = {
-        column: frame[column]
-        .astype(object)
-        .map(lambda cell: _FORMULA.sub("'", cell) if isinstance(cell, str) else cell)
-        for column in frame.select_dtypes(exclude=["number", "bool"]).columns
-    }
-    return frame.assign(**texts).to_csv(index=False, float_format="%.10g", lineterminator="\n").encode()
-
-
-def _cells(table: Table) -> dict[str, Any]:
-    """The columns of a table as the page shows them. One of text that is empty throughout is left off."""
-    whole = table.frame if table.page is None else table.page
-    frame, columns = whole.head(_MOST_ROWS), []
-    for key, heading in table.shown.items() if len(frame) else ():
-        values = frame[key.split("|")]
-        if "|" in key:
-            texts = [wording.interval(*row) for row in values.to_numpy(float)]
-        elif values[key].dtype.kind == "f":
-            texts = [_FORMATS.get(key, wording.number)(value) for value in values[key]]
-        else:
-            texts = [
-                "" if pd.isna(value) else f"{value:,}" if isinstance(value, int) else str(value)
-                for value in values[key]
-            ]
-        if any(texts):
-            columns.append({"heading": heading, "texts": texts, "numeric": values.dtypes.iloc[0].kind in "fi"})
-    return {"columns": columns, "rows": len(frame), "more": len(whole) - len(frame)}
+def _typeset(text: str) -> Markup:
+    return Markup(_BAYES.sub("BF<sub>01</sub>", _SYMBOLS.sub(r"<i>\g<0></i>", str(escape(text)))))

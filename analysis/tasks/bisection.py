@@ -18,9 +18,11 @@ class Bisection(OneStimulus):
     durations = ("first_s", "second_s")
     responses = ("shorter", "longer")
     shared_marker = True
-    caveat = (
+    caveats = (
         "Bisection says little about observers: its intervals are all near the middle, where a reference hardly "
-        "moves them, and 50 trials barely fix one person's noise. Expect no decision, and doubt a narrow one."
+        "moves them, and 50 trials barely fix one person's noise. Expect no decision, and doubt a narrow one.",
+        "For the same reason, do not quote g or q from bisection. In simulated studies they come back biased, and "
+        "their intervals are too narrow.",
     )
 
     def code(self, trials: pd.DataFrame, settings: AnalysisSettings) -> pd.DataFrame:

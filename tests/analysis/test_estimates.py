@@ -136,8 +136,8 @@ def test_contrasts_are_paired_within_people_and_welchs_between():
     ours = contrasts(table, ["value"], ["group", "condition"], ["group", "condition"])
     peers = [stats.ttest_ind(values[:5, k], values[5:, k], equal_var=False) for k in (0, 1)]
     peers += [stats.ttest_rel(*part.T) for part in (values[:5], values[5:])]
-    assert ours[["p", "ci_low", "ci_high"]].to_numpy() == pytest.approx(
-        np.array([[peer.pvalue, *peer.confidence_interval()] for peer in peers])
+    assert ours[["t", "df", "p", "ci_low", "ci_high"]].to_numpy() == pytest.approx(
+        np.array([[peer.statistic, peer.df, peer.pvalue, *peer.confidence_interval()] for peer in peers])
     )
     assert ours["p_holm"].tolist() == pytest.approx(multipletests(ours["p"], method="holm")[1])
 

@@ -63,6 +63,12 @@ def test_dejongs_observers_reach_the_reference_likelihoods(real_data):
     assert table["loglik"].to_dict() == pytest.approx(expected, abs=0.1)
 
 
+def test_a_free_lapse_rate_fits_no_worse_than_a_fixed_one(dejong, real_data):
+    kept, _ = exclude(read_trials(real_data / "dejong2021/trials.csv"))
+    fixed = fit_observers(kept, "discrimination", ["irm2"], {"observers": {"lapse": 0.06}})
+    assert dejong.tables["observer_comparison"]["loglik"].item() >= fixed.table()["loglik"].item() - 0.01
+
+
 def test_dejongs_own_layout_gives_the_same_effects(real_data):
     kept, excluded = exclude(read_trials(real_data / "dejong2021/original_layout.csv", mapping("dejong2021")))
     assert sorted(excluded["participant"]) == ["1", "52", "53"]

@@ -6,9 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support import NO_OBSERVERS, study
 
 from timeprior.analysis import analyze
+from timeprior.analysis.report.wording import interval
 from timeprior.config import UserError
 
 FEW = {
@@ -83,6 +86,15 @@ def test_text_from_files_stays_text():
         "out/figures/categorization_psychometric.svg"
     ).read_text("utf-8")
     assert {"'=1+1", "'@x"} < set(pd.read_csv("out/tables/psychometric.csv")["participant"])
+
+
+@given(st.lists(st.floats(-1e4, 1e4), min_size=3, max_size=3).map(sorted))
+def test_an_interval_is_written_with_one_precision_and_true_to_it(values):
+    low, estimate, high = values
+    written = re.findall(r"−?[\d,]+\.(\d+)", text := interval(estimate, low, high))
+    assert [len(part) for part in written] == [len(written[0])] * 3
+    read = [float(part.replace(",", "")) for part in re.findall(r"-?[\d,]+\.\d+", text.replace("−", "-"))]
+    assert read == pytest.approx([estimate, low, high], abs=0.51 * 10 ** -len(written[0]))
 
 
 def test_only_earlier_results_are_replaced():

@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import os
+import re
 import signal
 import sys
 import zlib
@@ -12,9 +13,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from support import NO_OBSERVERS
 
-from timeprior.analysis import read_trials
-from timeprior.config import UserError
+from timeprior.analysis import analyze, read_trials
+from timeprior.config import UserError, load_booth
 from timeprior.experiment import booking, booth_run, init, roster, run, status, trial_file, void
 from timeprior.experiment.trial import Outcome, Rates
 
@@ -61,6 +63,16 @@ def session(participant="07", protocol="bisection-visual", *overrides, **options
     return run(
         protocol, participant, overrides=["trials=12", *overrides], **{"confirm": False, "resume": False} | options
     )[0]
+
+
+def test_the_methods_tell_each_booth_and_exclusion(rig):
+    near = load_booth().model_copy(update={"distance_cm": 50.0})
+    for participant, booth in (("1", None), ("2", None), ("3", near), ("4", near)):
+        session(participant, "categorization", booth=booth)
+    report = analyze("data", config=NO_OBSERVERS | {"exclude": [{"participant": "4", "reason": "fire alarm"}]})
+    methods = " ".join(sentence for section in report.sections for sentence in section.methods)
+    assert re.search(r"2 sessions ran .* 100 Hz .* from 60 cm\. 1 session ran .* from 50 cm\.", methods)
+    assert "From the data of 4 participants we excluded 1 participant (fire alarm)" in methods
 
 
 def die_at(point, protocol, folder):

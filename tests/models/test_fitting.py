@@ -63,6 +63,13 @@ def test_the_true_model_wins_and_gives_back_its_parameter(name, parameter, truth
     assert (comparison.link.ci_low > 0) == (name == "kalman")
 
 
+@pytest.mark.parametrize(("preset", "settings"), [("categorization", {}), ("discrimination", {"standards_s": [0.5]})])
+def test_without_a_roving_standard_the_weight_comes_back_unbiased(preset, settings):
+    comparison = fit_observers(study(preset, 300, "irm2", **settings), preset, ["irm2"])
+    estimate = shared(comparison, "irm2", "g")
+    assert estimate["ci_low"] < 0.15 < estimate["ci_high"] < 0.18
+
+
 def test_a_spread_of_gains_unrelated_to_noise_is_no_link():
     link = fit_observers(
         study("discrimination", 46, "irm2", Population(spread={"g": 0.1})), "discrimination", ["irm2"]

@@ -40,7 +40,7 @@ class Discrimination(TaskAnalysis):
         return [performance.accuracy_section(context), standards.standards_section(context), *context_sections(context)]
 
     def procedure(self, protocol: Mapping[str, Any]) -> str:
-        durations, rule = listing([f"{each:g}" for each in protocol["standards_s"]]), protocol["staircase"]
+        durations, rule = listing([f"{each:g}" for each in protocol["standards_s"]], joiner="or"), protocol["staircase"]
         order = _ORDERS[protocol["standard_position"]]
         if protocol["constant_deltas"]:
             method = f"Δd took the values {listing([f'{each:g}' for each in protocol['constant_deltas']])}."

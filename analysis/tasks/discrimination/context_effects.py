@@ -1,7 +1,10 @@
 """The report's sections on context: the ladder on the data, and on each observer's responses."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 
 from ...inference import Z
 from ...report.section import Figure, Section, Table
@@ -18,8 +21,9 @@ _FEEDBACK = (
 )
 _INTERACTION = "delta:standard is not a context effect: a Weber fraction that falls with duration gives it."
 _METHOD = (
-    "Judgments that the comparison was longer were analysed with probit mixed models, fitted by the Laplace "
-    "approximation to the same trials. Terms were added one at a time, and compared by BF01 = exp((BIC1 − BIC0) / 2)."
+    "Judgments that the comparison was longer were analysed as by de Jong et al. (2021), with probit mixed models "
+    "fitted by the Laplace approximation to the same trials. Terms were added one at a time, and compared by "
+    "BF01 = exp((BIC1 − BIC0) / 2)."
 )
 
 
@@ -53,23 +57,31 @@ def verdict(bf01: float) -> str:
     return "evidence for an" if bf01 < 1 / 3 else "evidence against an" if bf01 > 3 else "no clear evidence on an"
 
 
-def _ladder_section(ladder: Ladder, observers: dict[tuple[str, str], Ladder], figures: list[Figure]) -> Section:
-    where, best, findings = ladder.stratum.where, ladder.best, []
+def _findings(ladder: Ladder) -> Iterator[str]:
+    """A term's size is from the best model if that has it, and its evidence from the rung that adds it."""
+    best = ladder.best
     for term, meaning in MEANINGS.items():
         if best and (first := ladder.adding(term)) and not np.isnan(bf01 := ladder.bf01(first.formula)):
             coefficients = (best if term in best.formula.fixed else first).coefficients
             estimate, se = coefficients["estimate"][term], coefficients["se"][term]
-            value = interval(estimate, estimate - Z * se, estimate + Z * se)
-            caveat = (
-                " Observers that ignore feedback can show this too." if term == "feedback_lag1" and bf01 < 1 / 3 else ""
-            )
-            findings.append(
-                within(
-                    where,
-                    f"There is {verdict(bf01)} effect of {meaning}: β = {value}, "
-                    f"BF01 {equals(bayes_factor(bf01))}.{caveat}",
-                )
-            )
+            value = f"β = {interval(estimate, estimate - Z * se, estimate + Z * se)}, BF01 {equals(bayes_factor(bf01))}"
+            caveat = " Observers that ignore feedback can show this too." * (term == "feedback_lag1" and bf01 < 1 / 3)
+            yield within(ladder.stratum.where, f"There is {verdict(bf01)} effect of {meaning}: {value}.{caveat}")
+
+
+def _coefficients(ladder: Ladder) -> Table:
+    every = ladder.coefficients()
+    best = every[every["best"]]
+    reach = Z * best["se"]
+    best = best.assign(low=best["estimate"] - reach, high=best["estimate"] + reach, z=best["estimate"] / best["se"])
+    shown = {"term": "Term", "estimate|low|high": "β [95% CI]", "se": "SE", "z": "z", "p": "p"}
+    note = "".join(f"Model {number}. " for number in best["model"].unique())
+    note += "Coefficients are in probits, with Wald intervals and tests. The file has every model."
+    page = best.assign(p=2 * ndtr(-best["z"].abs()))
+    return Table("glmm_coefficients", "Fixed effects of the model with the lowest BIC", every, shown, note, page)
+
+
+def _ladder_section(ladder: Ladder, observers: dict[tuple[str, str], Ladder], figures: list[Figure]) -> Section:
     notes = [
         _FEEDBACK,
         _INTERACTION
@@ -83,7 +95,7 @@ def _ladder_section(ladder: Ladder, observers: dict[tuple[str, str], Ladder], fi
             f"With fewer than {MIN_PARTICIPANTS} participants there are no random effects, "
             "and the results hold for these people only."
         )
-    table, coefficients = ladder.table(), ladder.coefficients()
+    table = ladder.table()
     problems = {"singular": "a random effect has no variance of its own; the fixed effects can still be read"}
     warnings = [
         f"{'Models' if len(models) > 1 else 'Model'} {listing([str(model) for model in models])}: "
@@ -105,7 +117,7 @@ def _ladder_section(ladder: Ladder, observers: dict[tuple[str, str], Ladder], fi
     )
     tables = [
         Table("glmm_ladder", "The ladder of probit models", table, shown, note),
-        Table("glmm_coefficients", "Coefficients of every model", coefficients),
+        _coefficients(ladder),
     ]
     rows = [
         {"source": name, "label": title, "term": term, "estimate": first.coefficients["estimate"][term]}
@@ -125,4 +137,12 @@ def _ladder_section(ladder: Ladder, observers: dict[tuple[str, str], Ladder], fi
         tables.append(
             Table("glmm_ladder_observers", "The whole ladder on each observer's simulated responses", simulated)
         )
-    return Section(within(where, "Context effects"), findings, notes, warnings, figures, tables, [_METHOD])
+    return Section(
+        within(ladder.stratum.where, "Context effects"),
+        list(_findings(ladder)),
+        notes,
+        warnings,
+        figures,
+        tables,
+        [_METHOD],
+    )

@@ -31,31 +31,26 @@ def screen(trials: pd.DataFrame, rules: Screening) -> list[Exclusion]:
     found = []
     for participant, delta in sessions.groupby("participant")["delta"].max().items():
         if rules.max_delta and delta > rules.max_delta + 1e-9:
-            found.append(
-                Exclusion(str(participant), "", f"the staircase reached Δd = {delta:g}, above {rules.max_delta:g}")
-            )
+            reason = f"the staircase reached Δd = {delta:g}, above {rules.max_delta:g}"
+            found.append(Exclusion(str(participant), "", reason, f"the staircase passed Δd = {rules.max_delta:g}"))
     for row in sessions.to_dict("records") if rules.min_share else ():
         if row["finished"] == 0:
-            reason = f"unfinished: stopped after {row['n']} trials"
+            reason, rule = f"unfinished: stopped after {row['n']} trials", "unfinished"
         elif np.isnan(row["finished"]) and row["n"] < rules.min_share * row["usual"]:
             reason = f"unfinished: {row['n']} trials, where the median session has {row['usual']:g}"
+            rule = f"under {100 * rules.min_share:g}% of the median session's trials"
         else:
             continue
-        found.append(Exclusion(row["participant"], row["session"], reason, row["protocol"]))
+        found.append(Exclusion(row["participant"], row["session"], reason, rule, row["protocol"]))
     return found
 
 
 def accuracy_section(context: Context) -> Section:
     scored = context.trials[context.trials["scored"]]
     right = (scored["y"] == (scored["second_s"] > scored["first_s"])).where(scored["delta"] != 0).astype(float)
-    by = ["group", *STRATUM]
+    by, late = ["group", *STRATUM], scored["trial"] > scored.groupby(SESSION)["trial"].transform("median")
     table = (
-        scored.assign(
-            right=right,
-            late=scored["staircase_delta"].where(
-                scored["trial"] > scored.groupby(SESSION)["trial"].transform("median")
-            ),
-        )
+        scored.assign(right=right, late=scored["staircase_delta"].where(late))
         .groupby(["participant", *by], as_index=False)
         .agg(n_trials=("right", "size"), accuracy=("right", "mean"), threshold=("late", "mean"))
     )
@@ -63,7 +58,7 @@ def accuracy_section(context: Context) -> Section:
     tables, figures = [Table("accuracy", "Each participant's accuracy and staircase threshold", table)], []
     if table["threshold"].notna().any():
         names = {"threshold": "staircase threshold (Δd over the second half)", "accuracy": "proportion correct"}
-        summary = summarise(context.task, table, names, by, lead="threshold")
+        summary = summarise("Staircases", context.task, table, names, by)
         findings, tables = findings + summary.findings, summary.tables + tables
         tracks = context.everyone[context.everyone["scored"] & context.everyone["staircase_delta"].notna()]
         tracks = tracks[[*SESSION, "condition", "staircase_delta"]].assign(kept=tracks.index.isin(scored.index))

@@ -23,6 +23,10 @@ _DESCRIBED = {"regression_index": "Regression index", "previous_trial": "Previou
 
 class Reproduction(TaskAnalysis):
     durations = ("sample_s",)
+    caveats = (
+        "Static priors have normal scatter in seconds, and the other observers in log seconds. Between the two kinds, "
+        "BIC weighs the shape of the scatter too, and not the prior alone.",
+    )
 
     def code(self, trials: pd.DataFrame, settings: AnalysisSettings) -> pd.DataFrame:
         """A `context` is a set of samples that one prior is about: a named range, or failing that a session."""
@@ -69,7 +73,9 @@ class Reproduction(TaskAnalysis):
         return [tendency_section(context, estimates), priors_section(context, estimates)]
 
     def procedure(self, protocol: Mapping[str, Any]) -> str:
-        ranges = listing([f"{min(each['durations_s']):g}–{max(each['durations_s']):g}" for each in protocol["ranges"]])
+        ranges = listing(
+            [f"{min(each['durations_s']):g}–{max(each['durations_s']):g}" for each in protocol["ranges"]], joiner="or"
+        )
         order = "in random order" if protocol["order"] == "shuffled" else "in the order of a random walk"
         return (
             f"Participants reproduced each sample by holding a key down. A session's samples came {order} from one "

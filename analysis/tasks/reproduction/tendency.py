@@ -24,7 +24,7 @@ _SAME_S = 0.011  # durations this near are one, give or take a frame
 def tendency_section(context: Context, table: pd.DataFrame) -> Section:
     trials, sds = context.trials, context.settings.screening.slip_sds
     by = ["group", *CELL]
-    summary = summarise(context.task, table, MEASURES, by, lead="regression_index")
+    summary = summarise("Central tendency", context.task, table, MEASURES, by)
     findings = [
         *summary.findings,
         *(means_sentence(table, name, MEASURES[name], by) for name in ("previous_trial", "nrmse")),
@@ -53,7 +53,7 @@ def tendency_section(context: Context, table: pd.DataFrame) -> Section:
         ["A regression index of 0 is veridical, and 1 is complete regression to the mean.", screening],
         figures=_figures(trials[trials["scored"] & ~trials["slip"]]),
         tables=[*summary.tables, Table("reproduction", "Each participant's reproductions", table, shown)],
-        methods=[screening, method],
+        methods=[screening, method, *summary.methods],
     )
 
 
