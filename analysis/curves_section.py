@@ -1,5 +1,6 @@
 """The report's section on psychometric functions."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -52,12 +53,10 @@ def curves_section(
         tables.append(
             Table("psychometric", "Psychometric functions for each standard", curves[curves["level"] != "all"])
         )
-    flagged = curves["flag"][curves["flag"] != ""].value_counts()
-    reasons = "; ".join(f"{why} ({number})" for why, number in flagged.items())
-    warning = (
-        f"The data do not determine {flagged.sum()} of {count(len(curves), 'curve')}, "
-        f"which are left empty and out of the means: {reasons}."
-    )
+    warnings = [
+        *_undetermined(overall, "curve", "which are left empty and out of the means"),
+        *_undetermined(curves[curves["level"] != "all"], "single-standard curve", "which are left empty"),
+    ]
     scored = trials[trials["scored"]]
     points = scored[["participant", *CELL]].assign(
         x=stimulus_axis(scored, log), yes=stimulus_longer(scored, scored["y"].to_numpy())
@@ -75,8 +74,13 @@ def curves_section(
         f"of {settings.lapse:g}, were fitted to each participant's responses as "
         "posterior medians under Jeffreys's prior times √σ."
     )
-    warnings = [warning] if len(flagged) else []
     return Section(_TITLE, summary.findings, [], warnings, [figure], tables, [method, *summary.methods])
+
+
+def _undetermined(curves: pd.DataFrame, noun: str, outcome: str) -> Iterator[str]:
+    flagged = curves["flag"][curves["flag"] != ""].value_counts()
+    if reasons := "; ".join(f"{why} ({number})" for why, number in flagged.items()):
+        yield f"The data do not determine {flagged.sum()} of {count(len(curves), noun)}, {outcome}: {reasons}."
 
 
 def _draw(
@@ -111,7 +115,7 @@ def _draw(
         left.plot(to_ratio(centres), level + residuals, label=label(key, by) or None, **style)
         weber, low, high = own.sort_values("weber_fraction")[interval_columns("weber_fraction")].to_numpy().T
         rank = np.arange(1, len(own) + 1) + 0.12 * index
-        right.vlines(rank, low, high, color=style["color"], linewidth=0.6, alpha=0.6)
+        right.vlines(rank, low, high, color=style["color"], linewidth=0.6, alpha=drawing.opacity(len(curves)))
         right.plot(rank, weber, markersize=2.5, **style)
     left.axvline(1, color=drawing.GREY, linewidth=0.5, linestyle=":")
     left.set(xlabel=axis_labels[0], ylabel=axis_labels[1], ylim=(-0.03, 1.03))

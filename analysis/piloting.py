@@ -19,6 +19,7 @@ from . import workers
 from .pipeline import analyze
 from .report import manifest
 from .report.page import Report
+from .report.wording import count
 from .settings import AnalysisSettings, Config, load_settings
 
 log = logging.getLogger(__name__)
@@ -79,7 +80,7 @@ def save_study(protocols: Sequence[Protocol], people: Sequence[Person], booth: B
     for path in earlier:
         path.unlink(missing_ok=True)
     folder.mkdir(parents=True, exist_ok=True)
-    log.info(f"Simulating {len(people)} subjects in {', '.join(protocol.name for protocol in protocols)}")
+    log.info(f"Simulating {count(len(people), 'subject')} in {', '.join(protocol.name for protocol in protocols)}")
     jobs = [
         partial(_save_sessions, protocol, person, place, booth, folder)
         for protocol in protocols

@@ -43,16 +43,19 @@ def summarise(
     shown = (
         {"description": "Measure"} | headings(means, by) | {"n": "n", "mean|ci_low|ci_high": "M [95% CI]", "sd": "SD"}
     )
-    note = "Intervals are from Student's t."
+    note, several = "Intervals are from Student's t.", means["n"].max() > 1  # one person's own table says it all
+    shown = shown if several else {}
     tables = [Table("group_means", f"{title}: means over participants", named(means), shown, note, by_measure(means))]
     if not len(differences):
         return Summary(findings, tables, [])
     shown = {"description": "Measure", "contrast": "Contrast", "within": "Within", "test": "Test"}
     shown |= {"difference|ci_low|ci_high": "Difference [95% CI]", "t": "t", "df": "df", "p_holm": "p"}
+    shown = shown if several else {}
     note = "Holm's correction is applied to p within each measure, and not to the intervals."
     tables.append(Table("contrasts", f"{title}: contrasts", named(differences), shown, note, by_measure(differences)))
     tests = listing(sorted(set(differences["test"])))
-    return Summary(findings, tables, [f"Cells were compared by {tests} tests, with Holm's correction in each measure."])
+    method = f"Cells were compared by {tests} tests, with Holm's correction in each measure."
+    return Summary(findings, tables, [method] if several else [])
 
 
 def _broad(by: Sequence[str]) -> list[str]:
@@ -61,15 +64,16 @@ def _broad(by: Sequence[str]) -> list[str]:
 
 
 def means_sentence(estimates: pd.DataFrame, measure: str, name: str, by: Sequence[str]) -> str:
-    means, shown = (group_means(estimates, [measure], _broad(by)).query("n > 0"), varying(estimates, _broad(by)))
+    means, shown = group_means(estimates, [measure], _broad(by)).query("n > 0"), varying(estimates, _broad(by))
     if not 0 < len(means) <= _MOST_FINDINGS:
         return (
             f"The {name} is tabulated for {len(means)} cells of the design."
             if len(means)
             else f"The data do not determine the {name}."
         )
+    name, unit = (name.removesuffix(" (s)"), " s") if name.endswith(" (s)") else (name, "")
     values = [
-        interval(row["mean"], row["ci_low"], row["ci_high"]) + (f" ({label(row, shown)})" if shown else "")
+        interval(row["mean"], row["ci_low"], row["ci_high"]) + unit + (f" ({label(row, shown)})" if shown else "")
         for row in means.to_dict("records")
     ]
     return f"The {'mean ' * bool(means['n'].max() > 1)}{name} is {listing(values)}."

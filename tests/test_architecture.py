@@ -36,6 +36,11 @@ def test_a_library_stays_behind_its_module(libraries, home):
     assert all(user.startswith(home) for user in users)
 
 
+def test_no_constraint_depends_on_the_kernels_name():
+    lines = (ROOT / "constraints.txt").read_text(encoding="utf-8").splitlines()
+    assert [line for line in lines if "platform_release" in line and not line.startswith("#")] == []
+
+
 def test_every_package_is_shipped():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["tool"]["setuptools"]["packages"]
     assert set(listed) == {".".join(["timeprior", *path.parent.parts]) for path in SOURCES}

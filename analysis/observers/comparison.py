@@ -68,7 +68,7 @@ class Comparison:
             )
         # BIC's penalty alone would crown the simplest model wherever the data say nothing.
         if rival.n_params > best.n_params and 2 * (best.loglik - rival.stated_loglik) < DECISIVE_BIC:
-            return f"ΔBIC = {margin.sum():.1f}, but its usual values fit about as well"
+            return f"ΔBIC = {margin.sum():.1f}, but only through the penalty for its parameters"
         return ""
 
     @property

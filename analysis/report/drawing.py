@@ -46,6 +46,11 @@ def series(index: int) -> dict[str, Any]:
     return {"color": colour(index), "marker": _MARKERS[index % len(_MARKERS)]}
 
 
+def opacity(points: int) -> float:
+    """Fainter in a crowd, so that its shape and the lines over it still show."""
+    return min(0.7, max(0.15, 6 / math.sqrt(points or 1)))
+
+
 def grid_size(count: int, columns: int = 4, height_in: float = 1.9) -> tuple[float, float]:
     across = min(count, columns)
     return min(PAGE_IN, 1.2 + 2.2 * across), 0.7 + height_in * math.ceil(count / across)

@@ -120,7 +120,7 @@ def _pse_density(individuals: Individuals, standard: float, delta: Floats) -> Fl
 
 def _scatter(axes: "Axes", individuals: Individuals) -> None:
     precision, bias = individuals.beta["delta"][0], individuals.bias[0]
-    axes.plot(precision, bias, "o", color=drawing.COLOURS[0], markersize=2, alpha=0.7)
+    axes.plot(precision, bias, "o", color=drawing.COLOURS[0], markersize=2, alpha=drawing.opacity(len(bias)))
     if (rising := precision > 0).sum() > 2:
         powers = np.linspace(-4, 4, 81)[:, None]
         shapes = precision[rising] ** powers

@@ -79,5 +79,7 @@ def _section(data: Individuals, predictions: Sequence[Prediction], suffix: str) 
 
 def _draw_raw(canvas: "Canvas", each: pd.DataFrame) -> None:
     axes = canvas.subplots()
-    axes.plot(each["delta"], each["standard"], "o", color=drawing.COLOURS[0], markersize=3, alpha=0.7)
+    axes.plot(
+        each["delta"], each["standard"], "o", color=drawing.COLOURS[0], markersize=3, alpha=drawing.opacity(len(each))
+    )
     axes.set(xlabel="Precision, β(delta) (probits per Δd)", ylabel="β(standard) (probits per s)")

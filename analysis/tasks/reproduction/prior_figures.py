@@ -84,16 +84,12 @@ def _draw_models(
         sampling = scatter**2 / repeats  # which Eq. 3 counts as bias
         right.plot(np.sqrt(bias**2 + sampling) / span.mean, np.sqrt(scatter**2 - sampling) / span.mean, **style)
     for own, style, name in _series(points):
-        left.hlines(
-            own["regression_index"],
-            own["weber_fraction_low"],
-            own["weber_fraction_high"],
-            color=style["color"],
-            linewidth=0.5,
-            alpha=0.4,
-        )
+        index, low, high = own[["regression_index", "weber_fraction_low", "weber_fraction_high"]].to_numpy().T
+        alpha = drawing.opacity(len(points))
+        left.hlines(index, low, high, style["color"], linewidth=0.5, alpha=alpha**2, zorder=1)
         for axes, x, y in ((left, "weber_fraction", "regression_index"), (right, "nbias", "cv")):
-            axes.plot(own[x], own[y], markersize=2.5, alpha=0.7, **style)
+            axes.plot(own[x], own[y], markersize=2.5, alpha=alpha, zorder=1, **style)
+            axes.plot(own[x].mean(), own[y].mean(), "o", markersize=10, color="white", alpha=0.8, zorder=3)
             axes.plot(own[x].mean(), own[y].mean(), markersize=7, label=name, zorder=4, **style)
     left.set(xlabel="Weber fraction", ylabel="Regression index", xlim=(0, webers[-1]))
     right.set(xlabel="NBIAS", ylabel="CV", ylim=(0, max(0.2, 1.2 * points["cv"].max())))
