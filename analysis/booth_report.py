@@ -39,7 +39,7 @@ def check(booth: str | Path | Booth | None = None, out: str | Path | None = None
         ],
         [
             "Software cannot see when light or sound really comes out. For that, "
-            "use `timeprior check --loop` with a photodiode and a microphone."
+            "run “timeprior check --loop” with a photodiode and a microphone."
         ],
         figures=[
             Figure(

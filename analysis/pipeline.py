@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 from ..experiment.study import Study
 from ..models import Model, StaticPrior, find_observer
 from .observers.checks import checks_section
-from .observers.comparison import MIN_TRIALS, candidates, start_comparison
+from .observers.comparison import MIN_TRIALS, Comparison, candidates, start_comparison
 from .observers.verdict import verdict_section
 from .reading import Reading, read_trials
 from .reading.mapping import Columns
@@ -71,23 +72,26 @@ def report_on(reading: Reading, settings: AnalysisSettings, observers: Sequence[
         for task, kept in study.items()
         if (models := _models(task, settings, observers)) and kept["scored"].sum() >= MIN_TRIALS
     }
-    chapters = []
+    begun = {}
     for task, (kept, exclusions) in screened.items():
         log.info(f"Analysing {task}: {len(kept):,} trials")
-        sections = [sample_section(task, everyone[task], kept, exclusions, reading.records)]
         comparison = comparisons[task]() if task in comparisons else None
-        if task in study:
-            predictions = comparison.predictions if comparison else ()
-            sections += TASKS[task].sections(Context(task, kept, everyone[task], study, settings, predictions))
-        if comparison:
-            sections.append(verdict_section(comparison, settings.observers))
-            sections.append(checks_section(comparison, kept, settings.seed))
-        elif task in study:
-            note = f"No observers were fitted: that needs {MIN_TRIALS} scored trials, and models named in the settings."
-            sections.append(Section("Observer models", notes=[note]))
-        chapters.append(Chapter(task.capitalize(), sections))
+        context = Context(task, kept, everyone[task], study, settings, comparison.predictions if comparison else ())
+        begun[task] = chain(
+            [sample_section(task, everyone[task], kept, exclusions, reading.records)],
+            *([TASKS[task].sections(context), _observer_sections(comparison, context)] if task in study else []),
+        )
+    chapters = [Chapter(task.capitalize(), list(sections)) for task, sections in begun.items()]
     chapters.append(Chapter("Data", [files_section(reading, absent)]))
     return Report("Analysis of time perception", chapters, reading.trials["source"].iloc[0], settings.model_dump())
+
+
+def _observer_sections(comparison: Comparison | None, context: Context) -> list[Section]:
+    if comparison is None:
+        note = f"No observers were fitted: that needs {MIN_TRIALS} scored trials, and models named in the settings."
+        return [Section("Observer models", notes=[note])]
+    settings = context.settings
+    return [verdict_section(comparison, settings.observers), checks_section(comparison, context.trials, settings.seed)]
 
 
 def _models(task: str, settings: AnalysisSettings, observers: Sequence[str | Model]) -> list[Model]:

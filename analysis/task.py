@@ -1,7 +1,7 @@
 """What the analysis needs to know of a task."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
@@ -87,7 +87,8 @@ class TaskAnalysis(ABC):
         """The p value of each effect that the design can show, or NaN where its fit failed."""
 
     @abstractmethod
-    def sections(self, context: Context) -> list[Section]: ...
+    def sections(self, context: Context) -> Iterable[Section]:
+        """They are not read until those of every task have been asked for, so some may still be in the works."""
 
     @abstractmethod
     def procedure(self, protocol: Mapping[str, Any]) -> str:

@@ -3,6 +3,7 @@
 import gc
 import multiprocessing
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any, TypeVar
@@ -13,10 +14,14 @@ from .progress import progress
 
 T = TypeVar("T")
 _WORKERS = min(cpu_count(), 8)  # each costs memory and a second to start, and an analysis has few jobs
+# Jobs are dropped only after an error or an interruption, whose own message should be the last word.
+warnings.filterwarnings("ignore", r"\d+ tasks (which were still|have been successfully)", UserWarning, "joblib")
 
 
 def start(jobs: Sequence[Callable[[], T]], what: str) -> Iterator[T]:
     """Begin the jobs now, and give their results in order as they are asked for."""
+    if not jobs:
+        return iter(())
     options: dict[str, Any] = {"return_as": "generator", "batch_size": 1, "pre_dispatch": "all"}
     results: Any = Parallel(_WORKERS, **options)(delayed(run)(job) for job in jobs)
     return progress(results, what, len(jobs))

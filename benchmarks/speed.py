@@ -1,8 +1,8 @@
 """Time timeprior beside its peers, on a quiet machine.
 
-    python benchmarks/speed.py [ladder] [curves] [observer] [commands] [functions] [scale]
+    python benchmarks/speed.py [ladder] [curves] [observer] [commands] [functions] [scale] [reading]
 
-It needs psignifit and pybads, R with lme4 and optimx, and TIMEPRIOR_TEST_DATA (see docs/validation.md).
+It needs psignifit, pybads and psutil, R with lme4 and optimx, and TIMEPRIOR_TEST_DATA (see docs/validation.md).
 """
 
 import os
@@ -12,12 +12,14 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import glmm
 import numpy as np
 import pandas as pd
 import psutil
+from joblib import Parallel, delayed
 
 from timeprior import analysis
 from timeprior.analysis.observers.comparison import units_of
@@ -35,7 +37,7 @@ from timeprior.models.likelihood import likelihood
 
 HERE = Path(__file__).resolve().parent
 TIMEPRIOR = str(Path(sys.executable).with_name("timeprior"))
-KALMAN, TASK = OBSERVERS["kalman"], "discrimination"
+KALMAN, TASK, SIGMA = OBSERVERS["kalman"], "discrimination", 0.2
 
 
 def seconds(work: Callable[[], object], repeats: int = 1) -> float:
@@ -73,7 +75,7 @@ def ladder() -> None:
     beside("The ladder, starting its workers", first, "plain glmm", plain)
     whole = command(TIMEPRIOR, "analyze", path)
     plan = Plan(load_protocol(TASK), load_booth(), 46, KALMAN, Population(), load_settings(), effects=True)
-    replicate = np.mean([seconds(lambda n=n: run_study(plan, n)) for n in range(8)])
+    replicate = np.mean([seconds(partial(run_study, plan, n)) for n in range(20)])
     table.to_csv("ladder.csv", index=False)
     printed = subprocess.run(["Rscript", HERE / "ladder.R", "ladder.csv", *formulas], check=True, capture_output=True)
     lme4 = np.loadtxt(printed.stdout.splitlines())[:, 0]
@@ -82,30 +84,35 @@ def ladder() -> None:
     beside("One replicate of a power study", replicate, "lme4's fit of the best model", lme4[8])
 
 
-def curves(sets: int = 8) -> None:
+def curves(sets: int = 200) -> None:
+    """Both get the same sets. Each is timed on one core, and then psignifit's coverage is taken on all of them."""
     import psignifit
+
+    def theirs(x: np.ndarray, yes: np.ndarray) -> bool:
+        table = np.c_[np.unique(x), yes.reshape(7, -1).sum(1), [len(x) // 7] * 7]
+        with warnings.catch_warnings(action="ignore"):
+            fitted = psignifit.psignifit(table, experiment_type="equal asymptote", sigmoid="norm")
+        low, high = np.array(fitted.confidence_intervals["width"]["0.95"]) / (2 * 1.644854)  # from 5% to 95%
+        return low < SIGMA < high
+
+    def ours(x: np.ndarray, yes: np.ndarray) -> bool:
+        sigma = fit_curve(x, yes).sigma
+        return sigma.low < SIGMA < sigma.high
 
     rng = np.random.default_rng(77)
     for trials in (56, 560):
         x = np.repeat(np.linspace(-0.45, 0.45, 7), trials // 7)
-        answers = rng.random((1000, trials)) < probability(x, 0.03, 0.2)
-        ours = [fit_curve(x, yes).sigma for yes in answers]
-        covered = np.mean([sigma.low < 0.2 < sigma.high for sigma in ours])
-        tables = [np.c_[np.unique(x), yes.reshape(7, -1).sum(1), [trials // 7] * 7] for yes in answers[:sets]]
-        start = time.perf_counter()
-        fits = [psignifit.psignifit(table, experiment_type="equal asymptote", sigmoid="norm") for table in tables]
-        theirs = (time.perf_counter() - start) / sets
-        widths = np.array([each.confidence_intervals["width"]["0.95"] for each in fits]) / (2 * 1.644854)
-        own = seconds(lambda x=x, answers=answers: [fit_curve(x, yes) for yes in answers[:100]]) / 100
-        beside(f"A curve from {trials} trials", own, "psignifit", theirs)
-        hits = ((widths[:, 0] < 0.2) & (widths[:, 1] > 0.2)).sum()
-        print(f"  σ is covered in {covered:.1%} of 1,000 by us, and in {hits} of {sets} by psignifit")
+        answers = rng.random((sets, trials)) < probability(x, 0.03, SIGMA)
+        own, peer = (np.median([seconds(partial(fit, x, yes)) for yes in answers[:9]]) for fit in (ours, theirs))
+        beside(f"A curve from {trials} trials", own, "psignifit", peer)
+        own, peer = (sum(Parallel(-1)(delayed(fit)(x, yes) for yes in answers)) for fit in (ours, theirs))
+        print(f"  σ is covered in {own} of {sets} by us, and in {peer} by psignifit", flush=True)
 
 
 def observer() -> None:
     from pybads import BADS
 
-    for people in (1, 4):
+    for people in (1, 4, 9):
         trials = units_of(TASK, TASKS[TASK].code(study(people), load_settings()), load_settings()).trials
         loglik, fitted = likelihood(KALMAN, trials), fit(KALMAN, trials)
 
@@ -125,38 +132,46 @@ def observer() -> None:
             cost, *np.repeat(rows, [1, 1, people, people], axis=0).T, options={"display": "off", "random_seed": 1}
         ).optimize()
         theirs = time.perf_counter() - start
-        beside(f"Kalman on {people} × 200", seconds(lambda trials=trials: fit(KALMAN, trials), 3), "PyBADS", theirs)
-        print(f"  log-likelihood: ours {fitted.loglik:.3f}, theirs {-found['fval']:.3f}")
+        beside(f"Kalman on {people} × 200", seconds(partial(fit, KALMAN, trials), 3), "PyBADS", theirs)
+        print(f"  log-likelihood: ours {fitted.loglik:.5f}, theirs {-found['fval']:.5f}")
 
 
 def commands() -> None:
-    pandas = command(sys.executable, "-c", "import pandas", repeats=5)
-    beside("--help", command(TIMEPRIOR, "--help", repeats=5), "importing pandas", pandas)
-    beside("pilot", command(TIMEPRIOR, "pilot", repeats=2), "importing pandas", pandas)
-    for line in ("init lab", "status --data pilot/data", "replicate dejong2021", "replicate cicchini2012"):
+    pandas = command(sys.executable, "-c", "import pandas", repeats=9)
+    beside("--help", command(TIMEPRIOR, "--help", repeats=9), "importing pandas", pandas)
+    beside("pilot", command(TIMEPRIOR, "pilot", repeats=3), "importing pandas", pandas)
+    for line in (
+        "pilot --subjects 1 --out small",
+        "pilot --subjects 60 --out large",
+        *(f"{name} {size}/data" for name in ("analyze", "status --data") for size in ("small", "large")),
+        *(f"void discrimination --participant sim001 --session 1 --note x --data {n}/data" for n in ("small", "large")),
+        *(f"power discrimination --participants {people} --replicates 10" for people in (6, 60)),
+        *(f"recover discrimination --participants {people} --replicates 4" for people in (6, 60)),
+        "replicate cicchini2012",
+        "replicate dejong2021",
+        "init lab",
+    ):
         print(f"{line}: {command(TIMEPRIOR, *line.split()):.3g} s", flush=True)
 
 
 def functions() -> None:
-    analysis.fit_observers(study(1), TASK)  # starts the workers
+    """Those that are not a command, as in a notebook whose workers are running."""
+    analysis.fit_observers(study(1), TASK)
     for people in (3, 60):
         trials, held = study(people), study(people, "reproduction-visual")
         trials.to_csv("trials.csv", index=False)
-        calls = {
-            "read_trials": ("trials.csv",),
-            "prepare": (trials,),
-            "exclude": (trials,),
-            "psychometric_fits": (trials, TASK),
-            "participant_probits": (trials,),
-            "glmm_ladder": (trials,),
-            "fit_observers": (trials, TASK),
-            "reproduction_estimates": (held,),
-        }
-        for name, given in calls.items():
-            print(
-                f"{name}, {people} participants: {seconds(lambda n=name, g=given: getattr(analysis, n)(*g)):.3g} s",
-                flush=True,
-            )
+        for work, *given in (
+            (load_protocol, TASK),
+            (analysis.read_trials, "trials.csv"),
+            (analysis.prepare, trials),
+            (analysis.exclude, trials),
+            (analysis.psychometric_fits, trials, TASK),
+            (analysis.participant_probits, trials),
+            (analysis.glmm_ladder, trials),
+            (analysis.fit_observers, trials, TASK),
+            (analysis.reproduction_estimates, held),
+        ):
+            print(f"{work.__name__}, {people} participants: {seconds(partial(work, *given), 3):.3g} s", flush=True)
 
 
 def watched(*arguments: object) -> str:
@@ -178,7 +193,10 @@ def scale() -> None:
         table = study(people, TASK, f"trials={trials}").drop(columns="staircase_delta")
         table.to_csv("trials.csv", index=False)
         print(f"analyze, {people} × {trials}: {watched(TIMEPRIOR, 'analyze', 'trials.csv')}", flush=True)
-    table = table[["participant", "task", "trial", "first_s", "second_s", "response"]]
+
+
+def reading() -> None:
+    table = study(46, TASK, "trials=2000")[["participant", "task", "trial", "first_s", "second_s", "response"]]
     pd.concat(table.assign(session=session) for session in range(55)).to_csv("trials.csv", index=False)
     script = "from timeprior.analysis import read_trials; read_trials('trials.csv')"
     print(f"read_trials, {55 * len(table):,} rows: {watched(sys.executable, '-c', script)}")
@@ -186,7 +204,7 @@ def scale() -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")  # the peers' advice
-    parts = {part.__name__: part for part in (ladder, curves, observer, commands, functions, scale)}
+    parts = {part.__name__: part for part in (ladder, curves, observer, commands, functions, scale, reading)}
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         for name in sys.argv[1:] or parts:

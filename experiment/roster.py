@@ -78,10 +78,11 @@ def status(data: str | Path | None = None) -> list[Progress]:
     if not folder.is_dir():
         raise UserError(f"There is no data folder at {folder}. Start in a study folder, or give --data.")
     table: dict[tuple[str, str, str], Progress] = {}
-    for _, record in saved_sessions(folder):
-        empty = Progress(
-            record.participant, record.group, record.name, record.source, record.protocol["sessions"], [], [], []
-        )
+    records = [record for _, record in saved_sessions(folder)]
+    groups = {(each.participant, each.source): each.group for each in records if each.group and not each.void}
+    for record in records:
+        group = groups.get((record.participant, record.source), record.group)
+        empty = Progress(record.participant, group, record.name, record.source, record.protocol["sessions"], [], [], [])
         line = table.setdefault((record.participant, record.name, record.source), empty)
         (line.void if record.void else line.finished if record.finished else line.unfinished).append(record.session)
     return list(table.values())

@@ -51,10 +51,7 @@ def maximise(objective: Objective, point: Floats, low: Floats, high: Floats, own
         variance[:, own:] = np.diag(shared_covariance)
         variance[:, :own] = np.einsum("uii->ui", own_covariance + follow @ shared_covariance @ follow.mT)
         promised = ((own_step * gradient[:, :own]).sum() + shared_step @ shared_gradient) / 2
-        if promised < _TOLERANCE or stalled == 2:
-            return Optimum(
-                point, values, variance, True, follow, shared_covariance * free[0, own:] * free[0, own:, None]
-            )
+        settled = promised < _TOLERANCE or stalled == 2
 
         shared_step = np.clip(point[0, own:] + _short(shared_step), low[own:], high[own:]) - point[0, own:]
         best = values
@@ -68,6 +65,8 @@ def maximise(objective: Objective, point: Floats, low: Floats, high: Floats, own
             if tried.max(0).sum() > values.sum():
                 best, point = tried.max(0), candidates[tried.argmax(0), np.arange(len(point))]
                 break
+        if settled:  # after its last step, which costs little and leaves about the square of the tolerance
+            return Optimum(point, best, variance, True, follow, shared_covariance * free[0, own:] * free[0, own:, None])
         stalled = stalled + 1 if best.sum() - values.sum() < _TOLERANCE else 0
     return Optimum(point, objective(point[None])[0], np.full(point.shape, np.nan), False, *(np.empty(0),) * 2)
 

@@ -46,6 +46,12 @@ def test_a_pilot_without_psychopy_covers_every_task_and_is_marked_simulated(pilo
     )
 
 
+def test_an_error_in_a_worker_is_the_only_message(piloted):
+    Path("bad.toml").write_text('[observers.models]\ndiscrimination = ["bls"]')
+    result = timeprior("analyze", piloted / "data", "--config", "bad.toml")
+    assert (result.returncode, result.stderr) == (1, "Error: The observer bls can be fitted to reproductions only.\n")
+
+
 def test_a_simulated_person_keeps_their_traits_across_tasks(piloted):
     records = [json.loads(path.read_bytes()) for path in piloted.glob("data/*.json")]
     assert len({(record["participant"], record["observer"]["noise"]) for record in records}) == 12

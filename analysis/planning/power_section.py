@@ -92,7 +92,7 @@ def power_section(results: list[Result], models: bool, method: str) -> Section:
     )
     notes = ["An effect that the observer does not have shows its rate of false alarms."]
     return Section(
-        "Power",
+        "Each size of study",
         findings,
         notes,
         warnings,

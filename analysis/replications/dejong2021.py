@@ -65,7 +65,7 @@ def dejong2021(seed: int, subjects: int = 200) -> Report:
     responses = {model.name: (model, respond(model, noise, durations, rng)[0]) for model in (IRM1, IRM2, KALMAN)}
 
     (stratum,) = strata(trials)
-    ladders = climb(trials, [(y, stratum) for _, y in responses.values()], {_WITHOUT: None, _WITH: _WITHOUT})
+    ladders = list(climb(trials, [(y, stratum) for _, y in responses.values()], {_WITHOUT: None, _WITH: _WITHOUT}))
     rows = [{"quantity": "Kalman gain at σ = 0.2", "paper": 0.85, "ours": kalman_gain(0.2, KALMAN.values["q"])}]
     findings, panels = [], []
     for (model, y), ladder in zip(responses.values(), ladders, strict=True):

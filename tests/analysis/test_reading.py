@@ -265,4 +265,4 @@ def test_a_session_in_format_1_opens_whole():
     reading = read_trials(ROOT / "tests/format_1")
     assert reading.files[["rows", "trials"]].to_numpy().tolist() == [[12, 12]]
     assert reading.records[0].protocol["standards_s"] == [0.3, 0.6, 1.2, 2.4]
-    assert "A standard of 0.3, 0.6, 1.2 and 2.4 s" in " ".join(analyze(ROOT / "tests/format_1").sections[0].methods)
+    assert "A standard of 0.3, 0.6, 1.2 or 2.4 s" in " ".join(analyze(ROOT / "tests/format_1").sections[0].methods)

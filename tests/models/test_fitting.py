@@ -48,8 +48,8 @@ def test_a_general_optimiser_does_no_better():
     def cost(x):
         return -loglik({"noise": np.exp(x[:3]), "bias": x[3:6], "q": np.exp(x[6]), "lapse": x[7]}).sum()
 
-    peer = minimize(cost, [-1.5] * 3 + [0] * 3 + [-1, 0.05], bounds=[(-4, 1)] * 7 + [(1e-4, 0.5)])
-    assert fit(OBSERVERS["kalman"], trials).loglik == pytest.approx(-peer.fun, abs=0.03)
+    peer = minimize(cost, [-1.5] * 3 + [0] * 3 + [-1, 0.05], bounds=[(-4, 1)] * 7 + [(1e-3, 0.5)])
+    assert fit(OBSERVERS["kalman"], trials).loglik == pytest.approx(-peer.fun, abs=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Duration discrimination, analysed as by de Jong, Akyürek & van Rijn (2021)."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -36,8 +37,9 @@ class Discrimination(TaskAnalysis):
     def effects(self, trials: pd.DataFrame) -> dict[str, float]:
         return ladder.effects(trials) | individuals.effects(trials)
 
-    def sections(self, context: Context) -> list[Section]:
-        return [performance.accuracy_section(context), standards.standards_section(context), *context_sections(context)]
+    def sections(self, context: Context) -> Iterable[Section]:
+        effects = context_sections(context)  # first, so that the workers fit while the rest is written
+        return chain([performance.accuracy_section(context), standards.standards_section(context)], effects)
 
     def procedure(self, protocol: Mapping[str, Any]) -> str:
         durations, rule = listing([f"{each:g}" for each in protocol["standards_s"]], joiner="or"), protocol["staircase"]

@@ -1,6 +1,7 @@
 """The report's sections on context: the ladder on the data, and on each observer's responses."""
 
 from collections.abc import Iterator
+from itertools import chain, starmap
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from ...inference import Z
 from ...report.section import Figure, Section, Table
 from ...report.wording import bayes_factor, count, equals, interval, listing, within
 from ...task import Context
+from .coding import Stratum
 from .figure import column, context_figure
 from .individuals import regress
 from .ladder import MEANINGS, MIN_PARTICIPANTS, MIN_TRIALS, Ladder, climb, ladder_strata
@@ -27,7 +29,8 @@ _METHOD = (
 )
 
 
-def context_sections(context: Context) -> list[Section]:
+def context_sections(context: Context) -> Iterator[Section]:
+    """The ladders begin now, and the sections wait for them only when they are asked for."""
     trials, y = context.trials, context.trials["y"].to_numpy()
     observers = [each for each in context.predictions if each.name != "no-prior"]
     sources = {"Data": y} | {each.label: each.example for each in observers}
@@ -37,20 +40,17 @@ def context_sections(context: Context) -> list[Section]:
         title: {each.stratum.where: each for each in regress(trials, responses[None])}
         for title, responses in sources.items()
     }
-    sections = []
-    for index, stratum in enumerate(strata):
-        data, *simulated = own = ladders[index * len(sources) :][: len(sources)]
-        panels = [
-            column(title, ladder, regressions[title].get(stratum.where))
-            for title, ladder in zip(sources, own, strict=True)
-        ]
-        name = "context_effects" + f"_{index + 1}" * (len(strata) > 1)
-        figures = [context_figure(name, trials, data, list(filter(None, panels)))] if panels[0] else []
-        named = {(each.name, each.label): ladder for each, ladder in zip(observers, simulated, strict=True)}
-        sections.append(_ladder_section(data, named, figures))
-    if not strata:
-        sections.append(Section("Context effects", notes=[f"The ladder of models needs {MIN_TRIALS} scored trials."]))
-    return sections + bias_sections(regressions["Data"].values(), context.predictions)
+
+    def section(number: int, stratum: Stratum) -> Section:
+        own = {title: next(ladders) for title in sources}
+        panels = [column(title, ladder, regressions[title].get(stratum.where)) for title, ladder in own.items()]
+        name = "context_effects" + f"_{number}" * (len(strata) > 1)
+        figures = [context_figure(name, trials, own["Data"], list(filter(None, panels)))] if panels[0] else []
+        return _ladder_section(own["Data"], {(each.name, each.label): own[each.label] for each in observers}, figures)
+
+    too_few = [Section("Context effects", notes=[f"The ladder of models needs {MIN_TRIALS} scored trials."])]
+    sections = starmap(section, enumerate(strata, start=1)) if strata else too_few
+    return chain(sections, bias_sections(regressions["Data"].values(), context.predictions))
 
 
 def verdict(bf01: float) -> str:

@@ -1,7 +1,7 @@
 """The paper's ladder of probit mixed models, each compared with the one before by BIC."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -121,8 +121,8 @@ def ladder_strata(trials: pd.DataFrame) -> list[Stratum]:
 
 def climb(
     trials: pd.DataFrame, responses: Sequence[tuple[np.ndarray, Stratum]], rungs: Rungs | None = None
-) -> list[Ladder]:
-    """A ladder for each set of responses: these rungs, or else all that the trials allow."""
+) -> Iterator[Ladder]:
+    """Begin a ladder for each set of responses: these rungs, or else all that the trials allow."""
     plans, jobs = [], []
     for y, stratum in responses:
         table = _table(trials, y, stratum)
@@ -131,12 +131,16 @@ def climb(
         chains = [chain for chain in (list(against)[:cut], list(against)[cut:]) if chain]
         jobs += [partial(fit_chain, table, chain) for chain in chains]
         plans.append((stratum, against, len(chains)))
-    log.info(f"Fitting {sum(len(rungs) for _, rungs, _ in plans)} mixed models")
-    done = iter(list(workers.start(jobs, "Fitting mixed models")))
-    return [
-        Ladder(stratum, {fit.formula: fit for _ in range(chains) for fit in next(done)}, against)
-        for stratum, against, chains in plans
-    ]
+    if plans:
+        log.info(f"Fitting {sum(len(rungs) for _, rungs, _ in plans)} mixed models")
+    results = workers.start(jobs, "Fitting mixed models")
+
+    def wait() -> Iterator[Ladder]:
+        done = iter(list(results))  # joblib kills its workers if results are not read to their end
+        for stratum, against, chains in plans:
+            yield Ladder(stratum, {fit.formula: fit for _ in range(chains) for fit in next(done)}, against)
+
+    return wait()
 
 
 def effects(trials: pd.DataFrame) -> dict[str, float]:
