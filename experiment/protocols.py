@@ -38,7 +38,8 @@ def resolve(layers: list[Layer]) -> Protocol:
     """Lay settings over the defaults of the task that they name."""
     naming = [layer for layer in layers if "task" in layer.values]
     if not naming:
-        raise UserError(f"{layers[-1].origin}: the key 'task' is required. Allowed: {', '.join(TASKS)}.")
+        origin = [layer.origin for layer in layers if layer.origin != "--set"][-1]
+        raise UserError(f"{origin}: the key 'task' is required. Allowed: {', '.join(TASKS)}.")
     name = naming[0].values["task"]
     if not isinstance(name, str) or name not in TASKS:
         raise UserError(f"{naming[0].origin}: {unknown('task', name, TASKS)}")

@@ -38,6 +38,12 @@ def test_a_mistake_names_the_file_the_key_and_what_is_allowed(text, message):
         load_protocol("mine.toml")
 
 
+def test_a_missing_task_is_blamed_on_the_file():
+    Path("mine.toml").write_text("trials = 8")
+    with pytest.raises(UserError, match=r"^mine\.toml: the key 'task' is required"):
+        load_protocol("mine.toml", ["trials=9"])
+
+
 def test_a_booth_file_is_not_filled_in_with_defaults():
     Path("booth.toml").write_text("refresh_hz = 60\nsize_px = [800, 600]\ndistance_cm = 57")
     with pytest.raises(UserError, match="'width_cm' is required"):
