@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 import glmm
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
+
+from ..models.fitting import Z
 
 INTERCEPT = "(Intercept)"
 _USUAL_SD = 0.2  # of a random effect, in probits
@@ -34,6 +37,13 @@ class MixedFit:
     loglik: float
     bic: float
     coefficients: pd.DataFrame  # `estimate` and `se`, indexed by term
+
+    @property
+    def wald(self) -> pd.DataFrame:
+        """The coefficients with their 95% interval (`low`, `high`), `z` and `p`."""
+        estimate, se = self.coefficients["estimate"], self.coefficients["se"]
+        z = estimate / se
+        return self.coefficients.assign(low=estimate - Z * se, high=estimate + Z * se, z=z, p=2 * ndtr(-z.abs()))
 
     @property
     def usable(self) -> bool:

@@ -35,10 +35,9 @@ def procedure(records: Sequence[Record], trials: pd.DataFrame) -> list[str]:
     if not records:
         return []
     designs = [
-        sentence
+        f"{_design(condition, protocol)} {TASKS[protocol.task].procedure(protocol.model_dump())}"
         for name, record in sorted(_firsts(records).items())
         for condition, protocol in conditions(resolve([Layer(name, record.protocol)])).items()
-        for sentence in (_design(condition, protocol), TASKS[protocol.task].procedure(protocol.model_dump()))
     ]
     if records[0].source == "simulated":
         observers = listing(sorted({str((record.observer or {}).get("name")) for record in records}))

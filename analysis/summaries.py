@@ -12,6 +12,17 @@ from .report.wording import capital, equals, interval, listing, p_value, within
 
 _FACTORS = ("group", "protocol", "modality", "condition", "range")
 _MOST_FINDINGS = 6
+_MEANS = {"n": "n", "mean|ci_low|ci_high": "M [95% CI]", "sd": "SD"}
+_CONTRASTS = {
+    "description": "Measure",
+    "contrast": "Contrast",
+    "within": "Within",
+    "test": "Test",
+    "difference|ci_low|ci_high": "Difference [95% CI]",
+    "t": "t",
+    "df": "df",
+    "p_holm": "p",
+}
 
 
 class Summary(NamedTuple):
@@ -40,17 +51,13 @@ def summarise(
         ordered = named(table).sort_values("measure", key=lambda names: names.map(columns.index), kind="stable")
         return ordered.assign(description=ordered["description"].map(capital))
 
-    shown = (
-        {"description": "Measure"} | headings(means, by) | {"n": "n", "mean|ci_low|ci_high": "M [95% CI]", "sd": "SD"}
-    )
-    note, several = "Intervals are from Student's t.", means["n"].max() > 1  # one person's own table says it all
-    shown = shown if several else {}
+    several = means["n"].max() > 1  # or the one participant's own table says it all
+    shown = {"description": "Measure"} | headings(means, by) | _MEANS if several else {}
+    note = "Intervals are from Student's t."
     tables = [Table("group_means", f"{title}: means over participants", named(means), shown, note, by_measure(means))]
     if not len(differences):
         return Summary(findings, tables, [])
-    shown = {"description": "Measure", "contrast": "Contrast", "within": "Within", "test": "Test"}
-    shown |= {"difference|ci_low|ci_high": "Difference [95% CI]", "t": "t", "df": "df", "p_holm": "p"}
-    shown = shown if several else {}
+    shown = _CONTRASTS if several else {}
     note = "Holm's correction is applied to p within each measure, and not to the intervals."
     tables.append(Table("contrasts", f"{title}: contrasts", named(differences), shown, note, by_measure(differences)))
     tests = listing(sorted(set(differences["test"])))

@@ -2,7 +2,8 @@
 
     python benchmarks/speed.py [ladder] [curves] [observer] [commands] [functions] [scale] [reading]
 
-It needs psignifit, pybads and psutil, R with lme4 and optimx, and TIMEPRIOR_TEST_DATA (see docs/validation.md).
+`ladder` needs R with lme4 and optimx, and TIMEPRIOR_TEST_DATA (see docs/validation.md). `curves` needs psignifit,
+`observer` pybads, and `scale` and `reading` psutil.
 """
 
 import os
@@ -18,7 +19,6 @@ from pathlib import Path
 import glmm
 import numpy as np
 import pandas as pd
-import psutil
 from joblib import Parallel, delayed
 
 from timeprior import analysis
@@ -176,6 +176,8 @@ def functions() -> None:
 
 def watched(*arguments: object) -> str:
     """The time, and the peak memory of a command and its workers together."""
+    import psutil
+
     start, peak = time.perf_counter(), 0
     with psutil.Popen(list(map(str, arguments)), stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:

@@ -18,19 +18,6 @@ if TYPE_CHECKING:
 
 _MOST_PANELS = 12
 _TITLE = "What the observers predict"
-_COLUMNS = [
-    "task",
-    "statistic",
-    "where",
-    "observed",
-    "model",
-    "predicted",
-    "low",
-    "high",
-    "missed",
-    "label",
-    "headline",
-]
 
 
 def check(comparison: Comparison, trials: pd.DataFrame) -> pd.DataFrame:
@@ -39,12 +26,22 @@ def check(comparison: Comparison, trials: pd.DataFrame) -> pd.DataFrame:
     for statistic, (observed,) in TASKS[comparison.task].statistics(trials, trials["y"].to_numpy()[None]).items():
         for prediction in comparison.predictions:
             median, low, high = np.quantile(prediction.statistics[statistic], [0.5, 0.025, 0.975])
-            what, missed = (
-                (comparison.task, statistic.name, statistic.where, observed),
-                observed < low or observed > high,
+            rows.append(
+                {
+                    "task": comparison.task,
+                    "statistic": statistic.name,
+                    "where": statistic.where,
+                    "observed": observed,
+                    "model": prediction.name,
+                    "predicted": median,
+                    "low": low,
+                    "high": high,
+                    "missed": observed < low or observed > high,
+                    "label": prediction.label,
+                    "headline": statistic.headline,
+                }
             )
-            rows.append((*what, prediction.name, median, low, high, missed, prediction.label, statistic.headline))
-    return pd.DataFrame(rows, columns=pd.Index(_COLUMNS))
+    return pd.DataFrame(rows)
 
 
 def checks_section(comparison: Comparison, trials: pd.DataFrame, seed: int) -> Section:
@@ -76,6 +73,7 @@ def checks_section(comparison: Comparison, trials: pd.DataFrame, seed: int) -> S
     panels = min(len(wide), _MOST_PANELS)
     across = 3 if panels in (5, 6, 9) else 4
     size = PAGE_IN, 0.3 + (0.65 + 0.13 * len(comparison.fits)) * -(-panels // across)
+    draw = partial(_draw, table=table, count=panels, across=across)
     caption = (
         "The data (line) and each observer's median and central 95% over simulated studies. Open symbols are misses."
     )
@@ -83,9 +81,7 @@ def checks_section(comparison: Comparison, trials: pd.DataFrame, seed: int) -> S
     return Section(
         _TITLE,
         findings,
-        figures=[
-            Figure(f"{comparison.task}_checks", caption, partial(_draw, table=table, count=panels, across=across), size)
-        ],
+        figures=[Figure(f"{comparison.task}_checks", caption, draw, size)],
         tables=[
             Table(
                 "predictive_checks",

@@ -143,17 +143,10 @@ def _link_finding(link: GainLink) -> str:
 
 
 def _draw(canvas: "Canvas", margins: pd.DataFrame) -> None:
-    axes = canvas.subplots()
+    axes, alpha = canvas.subplots(), drawing.opacity(len(margins))
     spread = np.linspace(-0.25, 0.25, len(margins)) * (len(margins) > 1)
     axes.axvline(0, color=drawing.GREY, linewidth=0.7)
     for row, name in enumerate(margins):
-        axes.plot(
-            margins[name],
-            row + spread,
-            "o",
-            color=drawing.COLOURS[0],
-            markersize=2.5,
-            alpha=drawing.opacity(len(margins)),
-        )
+        axes.plot(margins[name], row + spread, "o", color=drawing.COLOURS[0], markersize=2.5, alpha=alpha)
     axes.set_yticks(range(margins.shape[1]), [f"against {name}" for name in margins])
     axes.set(xlabel="ΔBIC of one participant", ylim=(margins.shape[1] - 0.5, -0.5))

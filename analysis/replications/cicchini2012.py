@@ -23,15 +23,12 @@ from ..report.wording import listing, number
 _GROUPS = {"drummers": (5, 0.06, 0.12, np.nan), "strings": (4, 0.11, 0.12, np.nan), "controls": (6, 0.15, 0.14, 0.62)}
 _SPREAD = 0.1  # of the Weber fractions within a group, as a share of its mean
 _ROLES = (
-    "Inputs taken from the paper: the design, the groups' sizes and visual Weber fractions, "
-    "the optimal prior with its limit of 90 ms, "
-    f"and motor noise of 0.1. Inputs of ours: Weber fractions vary by {_SPREAD:.0%} within a group, "
-    f"and are {AUDITORY_NOISE:g} times as large "
-    "with tones, for which the paper prints none. Results: the regression indices and total errors with flashes. "
-    "The small central tendency "
-    "with tones follows from our input. The R² below come from data that one of the models made, "
-    "so they say nothing about people; "
-    "the paper's own R² cannot be checked without its data."
+    "Inputs taken from the paper: the design, the groups' sizes and visual Weber fractions, the optimal prior with its "
+    f"limit of 90 ms, and motor noise of 0.1. Inputs of ours: Weber fractions vary by {_SPREAD:.0%} within a group, "
+    f"and are {AUDITORY_NOISE:g} times as large with tones, for which the paper prints none. Results: the regression "
+    "indices and total errors with flashes. The small central tendency with tones follows from our input. The R² "
+    "below come from data that one of the models made, so they say nothing about people; the paper's own R² cannot be "
+    "checked without its data."
 )
 
 

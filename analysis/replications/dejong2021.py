@@ -35,14 +35,12 @@ _PUBLISHED = {
 _WITHOUT = Formula(("delta", "standard", "delta:standard", "standard_lag1"), ("1", "delta"))
 _WITH = Formula((*_WITHOUT.fixed, "delta_lag1"), _WITHOUT.random)
 _METHOD = (
-    "Each of {subjects} subjects did 840 trials under each model: "
-    "4 standards × 2 directions × 15 values of Δd from 0.04 to 0.6 × 7. "
-    "From the paper: g = 0.15, and a mean σ of 0.2. Ours, where it is silent: σ's SD of 0.05 and floor of 0.05, "
-    "the values of Δd, "
-    "and a reference that starts at the standards' geometric mean. We use q = 0.18 with σ² as the variance, "
-    "which gives the gain "
-    "that the paper's q = 0.9 gives with σ in its place. The mixed models have a random intercept and slope of Δd, "
-    "since these subjects differ in noise alone, and no term for feedback, which they never get."
+    "Each of {subjects} subjects did 840 trials under each model: 4 standards × 2 directions × 15 values of Δd from "
+    "0.04 to 0.6 × 7. From the paper: g = 0.15, and a mean σ of 0.2. Ours, where it is silent: σ's SD of 0.05 and "
+    "floor of 0.05, the values of Δd, and a reference that starts at the standards' geometric mean. We use q = 0.18 "
+    "with σ² as the variance, which gives the gain that the paper's q = 0.9 gives with σ in its place. The mixed "
+    "models have a random intercept and slope of Δd, since these subjects differ in noise alone, and no term for "
+    "feedback, which they never get."
 )
 
 
@@ -71,11 +69,8 @@ def dejong2021(seed: int, subjects: int = 200) -> Report:
     for (model, y), ladder in zip(responses.values(), ladders, strict=True):
         (individuals,), (published, carries) = regress(trials, y[None]), _PUBLISHED[model.name]
         rho, top = individuals.rho[0], list(ladder.fits.values())[-1]
-        ours, beta, bf01 = (
-            (rho, *fisher_interval(rho, subjects)),
-            top.coefficients["estimate"],
-            ladder.bf01(top.formula),
-        )
+        ours = rho, *fisher_interval(rho, subjects)
+        beta, bf01 = top.coefficients["estimate"], ladder.bf01(top.formula)
         rows += [
             {"quantity": f"{model.label}: {name}", "paper": paper, "ours": value}
             for name, paper, value in (

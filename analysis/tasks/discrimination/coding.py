@@ -17,11 +17,8 @@ FURTHER = ("standard_lag2", "delta_lag2", "standard_lag3")
 
 
 def code(trials: pd.DataFrame) -> pd.DataFrame:
-    flip = trials["standard_position"] == 2
-    standard, comparison = (
-        trials["first_s"].mask(flip, trials["second_s"]),
-        trials["second_s"].mask(flip, trials["first_s"]),
-    )
+    flip, first, second = trials["standard_position"] == 2, trials["first_s"], trials["second_s"]
+    standard, comparison = first.mask(flip, second), second.mask(flip, first)
     level = levels(trials, standard)
     typical = geometric_mean(trials, level, STRATUM)
     delta = np.where(comparison > standard, comparison / standard - 1, 1 - standard / comparison)

@@ -5,9 +5,7 @@ from itertools import chain, starmap
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
-from ...inference import Z
 from ...report.section import Figure, Section, Table
 from ...report.wording import bayes_factor, count, equals, interval, listing, within
 from ...task import Context
@@ -62,23 +60,21 @@ def _findings(ladder: Ladder) -> Iterator[str]:
     best = ladder.best
     for term, meaning in MEANINGS.items():
         if best and (first := ladder.adding(term)) and not np.isnan(bf01 := ladder.bf01(first.formula)):
-            coefficients = (best if term in best.formula.fixed else first).coefficients
-            estimate, se = coefficients["estimate"][term], coefficients["se"][term]
-            value = f"β = {interval(estimate, estimate - Z * se, estimate + Z * se)}, BF01 {equals(bayes_factor(bf01))}"
+            wald = (best if term in best.formula.fixed else first).wald
+            size = interval(wald["estimate"][term], wald["low"][term], wald["high"][term])
+            value = f"β = {size}, BF01 {equals(bayes_factor(bf01))}"
             caveat = " Observers that ignore feedback can show this too." * (term == "feedback_lag1" and bf01 < 1 / 3)
             yield within(ladder.stratum.where, f"There is {verdict(bf01)} effect of {meaning}: {value}.{caveat}")
 
 
 def _coefficients(ladder: Ladder) -> Table:
-    every = ladder.coefficients()
-    best = every[every["best"]]
-    reach = Z * best["se"]
-    best = best.assign(low=best["estimate"] - reach, high=best["estimate"] + reach, z=best["estimate"] / best["se"])
+    every, best = ladder.coefficients(), ladder.best
+    if best is None:
+        return Table("glmm_coefficients", "Coefficients of every model", every)
     shown = {"term": "Term", "estimate|low|high": "β [95% CI]", "se": "SE", "z": "z", "p": "p"}
-    note = "".join(f"Model {number}. " for number in best["model"].unique())
-    note += "Coefficients are in probits, with Wald intervals and tests. The file has every model."
-    page = best.assign(p=2 * ndtr(-best["z"].abs()))
-    return Table("glmm_coefficients", "Fixed effects of the model with the lowest BIC", every, shown, note, page)
+    caption = f"Fixed effects of model {list(ladder.fits).index(best.formula) + 1}, which has the lowest BIC"
+    note = "Coefficients are in probits, with Wald intervals and tests. The file has every model."
+    return Table("glmm_coefficients", caption, every, shown, note, best.wald.reset_index(names="term"))
 
 
 def _ladder_section(ladder: Ladder, observers: dict[tuple[str, str], Ladder], figures: list[Figure]) -> Section:

@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
 from ... import workers
 from ...mixed import Formula, MixedFit, fit_chain
@@ -149,7 +148,6 @@ def effects(trials: pd.DataFrame) -> dict[str, float]:
     for stratum in strata(trials):
         table = _table(trials, trials["y"].to_numpy(), stratum)
         (fit,) = fit_chain(table, list(_whole_ladder(table))[-1:])
-        z = fit.coefficients["estimate"] / fit.coefficients["se"]
-        for term in (term for term in MEANINGS if term in stratum.terms):
-            found[within(stratum.where, term)] = 2 * ndtr(-abs(z.get(term, np.nan))) if fit.usable else np.nan  # pyright: ignore
+        p = dict(fit.wald["p"]) if fit.usable else {}
+        found |= {within(stratum.where, term): p.get(term, np.nan) for term in MEANINGS if term in stratum.terms}
     return found
