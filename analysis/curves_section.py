@@ -112,7 +112,7 @@ def _draw(
             shape(each[:, None], own["pse"].to_numpy(), own["sigma"].to_numpy()).mean(axis=1) for each in (x, centres)
         )
         left.plot(to_ratio(x), line, color=style["color"])
-        left.plot(to_ratio(centres), level + residuals, label=label(key, by) or None, **style)
+        left.plot(to_ratio(centres), (level + residuals).clip(0, 1), label=label(key, by) or None, **style)
         weber, low, high = own.sort_values("weber_fraction")[interval_columns("weber_fraction")].to_numpy().T
         rank = np.arange(1, len(own) + 1) + 0.12 * index
         right.vlines(rank, low, high, color=style["color"], linewidth=0.6, alpha=drawing.opacity(len(curves)))
@@ -120,5 +120,7 @@ def _draw(
     left.axvline(1, color=drawing.GREY, linewidth=0.5, linestyle=":")
     left.set(xlabel=axis_labels[0], ylabel=axis_labels[1], ylim=(-0.03, 1.03))
     right.set(xlabel="Participant (rank)", ylabel="Weber fraction", ylim=(0, None))
+    first, last = right.get_xlim()
+    right.set_xlim(min(first, 0.5), max(last, 1.6))  # or a lone participant's cells would sit at the edges
     right.locator_params(axis="x", integer=True, min_n_ticks=1)
     drawing.legend(canvas, columns=4)

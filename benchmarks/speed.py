@@ -20,6 +20,7 @@ import glmm
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from joblib.externals.loky import get_reusable_executor
 
 from timeprior import analysis
 from timeprior.analysis.observers.comparison import units_of
@@ -64,6 +65,7 @@ def study(people: int, preset: str = TASK, *overrides: str) -> pd.DataFrame:
 def ladder() -> None:
     path = Path(os.environ["TIMEPRIOR_TEST_DATA"], "dejong2021/trials.csv")
     trials, _ = analysis.exclude(analysis.read_trials(path))
+    get_reusable_executor().shutdown()  # an earlier part may have started them
     first = seconds(lambda: analysis.glmm_ladder(trials))
     ours, formulas = seconds(lambda: analysis.glmm_ladder(trials), 3), analysis.glmm_ladder(trials)[0]["formula"]
     coded = TASKS[TASK].code(trials, load_settings())
