@@ -58,7 +58,8 @@ def verdict_section(comparison: Comparison, settings: Observers) -> Section:
             "Parameters that participants share",
             shared,
             {"label": "Observer", "parameter": "Parameter", "estimate|ci_low|ci_high": "Estimate [95% CI]"},
-            "An estimate at a bound has no interval.",
+            "An estimate at a bound has no interval. Few trials for each participant bias these estimates by more "
+            "than their intervals allow: “timeprior recover” shows how far on a given design.",
         ),
         Table("observer_parameters", "Each participant's parameters", estimates[estimates["participant"] != ""]),
         Table("observer_evidence", "Each participant's share of each BIC", evidence),
