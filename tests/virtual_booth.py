@@ -51,23 +51,32 @@ class VirtualBooth:
             "PULSE_SERVER": f"unix:{folder}/sound.socket",
             "PATH": f"{folder}{os.pathsep}{os.environ['PATH']}",
         }
-        self._stack = ExitStack()
+        self._stack, self._sound = ExitStack(), None
 
     def __enter__(self):
         screen = "{}x{}x24".format(*self.size)
         display = self._serve(["Xvfb", "-displayfd", "1", "-screen", "0", screen, "-nolisten", "tcp", "-noreset"])
         self.env["DISPLAY"] = ":" + display.stdout.readline().decode().strip()
-        socket = f"module-native-protocol-unix socket={self.folder}/sound.socket"
-        sink = f"module-null-sink sink_name=speaker rate={SAMPLE_HZ} format=float32le norewinds=1"
-        self._serve(["pulseaudio", "-n", "--exit-idle-time=-1", "--use-pid-file=no", "-L", socket, "-L", sink])
-        deadline = time.monotonic() + 20
-        while not (self.folder / "sound.socket").is_socket():
-            assert time.monotonic() < deadline, "the sound server did not start"
-            time.sleep(0.05)
+        self.restart_sound()
         return self
 
     def __exit__(self, *error):
         self._stack.close()
+
+    def restart_sound(self):
+        if self._sound:
+            self._sound.terminate()
+            self._sound.wait()
+        path = self.folder / "sound.socket"
+        path.unlink(missing_ok=True)
+        socket = f"module-native-protocol-unix socket={path}"
+        sink = f"module-null-sink sink_name=speaker rate={SAMPLE_HZ} format=float32le norewinds=1"
+        options = ["-n", "--exit-idle-time=-1", "--use-pid-file=no", "-L", socket, "-L", sink]
+        self._sound = self._serve(["pulseaudio", *options])
+        deadline = time.monotonic() + 20
+        while not path.is_socket():
+            assert time.monotonic() < deadline, "the sound server did not start"
+            time.sleep(0.05)
 
     def _serve(self, command):
         server = self._stack.enter_context(

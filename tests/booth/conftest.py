@@ -15,5 +15,6 @@ def _servers():
 
 @pytest.fixture
 def booth(_servers):
+    _servers.restart_sound()  # PulseAudio can die after one test, which must not fail the next
     Path("booth.toml").write_text(_servers.booth_file())
     return _servers
