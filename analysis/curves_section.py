@@ -33,7 +33,7 @@ def curves_section(
 ) -> Section:
     """The findings are about the first of the `measures`."""
     task, trials, settings = context.task, context.trials, context.settings.psychometric
-    overall = curves[curves["level"] == "all"]
+    overall, single = curves[curves["level"] == "all"], curves[curves["level"] != "all"]
     by = [column for column in CELL if column != "standard_position" or varying(curves, [column])]
     summary = summarise(_TITLE, task, overall, measures, by)
     shown = {"participant": "Participant"} | headings(overall, CELL) | {"n_trials": "Trials"}
@@ -49,13 +49,11 @@ def curves_section(
             note,
         ),
     ]
-    if len(overall) < len(curves):
-        tables.append(
-            Table("psychometric", "Psychometric functions for each standard", curves[curves["level"] != "all"])
-        )
+    if len(single):
+        tables.append(Table("psychometric", "Psychometric functions for each standard", single))
     warnings = [
         *_undetermined(overall, "curve", "which are left empty and out of the means"),
-        *_undetermined(curves[curves["level"] != "all"], "single-standard curve", "which are left empty"),
+        *_undetermined(single, "single-standard curve", "which are left empty"),
     ]
     scored = trials[trials["scored"]]
     points = scored[["participant", *CELL]].assign(

@@ -86,7 +86,7 @@ def save_study(protocols: Sequence[Protocol], people: Sequence[Person], booth: B
         for protocol in protocols
         for place, person in enumerate(people)
     ]
-    list(workers.start(jobs, "Simulating"))
+    workers.start(jobs, "Simulating")()
     describe(out, simulated=True)
 
 

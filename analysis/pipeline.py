@@ -72,15 +72,14 @@ def report_on(reading: Reading, settings: AnalysisSettings, observers: Sequence[
         for task, kept in study.items()
         if (models := _models(task, settings, observers)) and kept["scored"].sum() >= MIN_TRIALS
     }
-    begun = {}
+    begun: dict[str, Iterable[Section]] = {}
     for task, (kept, exclusions) in screened.items():
         log.info(f"Analysing {task}: {len(kept):,} trials")
-        comparison = comparisons[task]() if task in comparisons else None
-        context = Context(task, kept, everyone[task], study, settings, comparison.predictions if comparison else ())
-        begun[task] = chain(
-            [sample_section(task, everyone[task], kept, exclusions, reading.records)],
-            *([TASKS[task].sections(context), _observer_sections(comparison, context)] if task in study else []),
-        )
+        begun[task] = [sample_section(task, everyone[task], kept, exclusions, reading.records)]
+        if task in study:
+            comparison = comparisons[task]() if task in comparisons else None
+            context = Context(task, kept, everyone[task], study, settings, comparison.predictions if comparison else ())
+            begun[task] = chain(begun[task], TASKS[task].sections(context), _observer_sections(comparison, context))
     chapters = [Chapter(task.capitalize(), list(sections)) for task, sections in begun.items()]
     chapters.append(Chapter("Data", [files_section(reading, absent)]))
     return Report("Analysis of time perception", chapters, reading.trials["source"].iloc[0], settings.model_dump())

@@ -4,7 +4,7 @@ import gc
 import multiprocessing
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
@@ -18,13 +18,13 @@ _WORKERS = min(cpu_count(), 8)  # each costs memory and a second to start, and a
 warnings.filterwarnings("ignore", r"\d+ tasks (which were still|have been successfully)", UserWarning, "joblib")
 
 
-def start(jobs: Sequence[Callable[[], T]], what: str) -> Iterator[T]:
-    """Begin the jobs now, and give their results in order as they are asked for."""
+def start(jobs: Sequence[Callable[[], T]], what: str) -> Callable[[], list[T]]:
+    """Begin the jobs now. Call the result once, to wait for all of theirs: joblib kills workers that are half read."""
     if not jobs:
-        return iter(())
+        return list
     options: dict[str, Any] = {"return_as": "generator", "batch_size": 1, "pre_dispatch": "all"}
     results: Any = Parallel(_WORKERS, **options)(delayed(run)(job) for job in jobs)
-    return progress(results, what, len(jobs))
+    return lambda: list(progress(results, what, len(jobs)))
 
 
 def run(job: Callable[[], T]) -> T:

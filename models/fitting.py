@@ -38,7 +38,6 @@ class Fit:
     stated_loglik: float  # the best with the model's own parameters held at their stated values
     n_obs: int
     converged: bool
-    reproduces: bool
     integrated: bool  # whether shared estimates have the units' own integrated out
 
     @property
@@ -88,11 +87,12 @@ def fit(model: Model, trials: Trials, lapse: float | None = None) -> Fit:
         """With the parameters marked in `held` fixed `at` those values."""
         return maximise(objective, *(np.where(held, at, each) for each in (start, low, high)), own=own)
 
-    varied, choices = np.isin(names, list(model.parameters)), isinstance(trials, Choices)
+    varied = np.isin(names, list(model.parameters))
     stated = climb(np.tile(default, (trials.units, 1)), varied, default)
     best = climb(stated.point)
     starts = [np.where(varied, low + share * (high - low), best.point) for share in _OTHER_STARTS if varied.any()]
-    if choices and lapse is None:  # little noise and many lapses can explain the same errors as the reverse
+    # Little noise and many lapses can explain the same errors as the reverse.
+    if isinstance(trials, Choices) and lapse is None:
         starts.append(climb(best.point, np.isin(names, "lapse"), _MANY_LAPSES).point)
     for other in map(climb, starts):
         if other.values.sum() > best.values.sum() + 0.01:
@@ -119,7 +119,6 @@ def fit(model: Model, trials: Trials, lapse: float | None = None) -> Fit:
         float(stated.values.sum()),
         int(np.isfinite(trials.response).sum()),
         best.converged,
-        not choices,
         bool(integrate),
     )
 

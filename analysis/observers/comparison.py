@@ -132,7 +132,7 @@ def start_comparison(
     results = workers.start(jobs, "Fitting observers")
 
     def wait() -> Comparison:
-        fits, links, predictions = zip(*results, strict=True)
+        fits, links, predictions = zip(*results(), strict=True)
         return Comparison(task, units.keys, fits, next(filter(None, links), None), list(filter(None, predictions)))
 
     return wait

@@ -14,9 +14,10 @@ from ...experiment.protocols import require_fit
 from ...experiment.record import software
 from ...experiment.simulated import Person, draw_people, simulate_sessions
 from ...models import Model, Population
+from ...models.data import Reproductions
 from ...models.fitting import Fit, fit
 from ...models.population import Resampled
-from ..observers.comparison import Comparison, link_of, units_of
+from ..observers.comparison import Comparison, Units, link_of, units_of
 from ..reading import prepare
 from ..report import manifest
 from ..report.page import Report
@@ -82,19 +83,19 @@ def run_study(plan: Plan, replicate: int) -> Result:
             if plan.link:
                 result["link"] = link_of(task, units, each) or result["link"]
             if each.model.name == plan.observer.name:
-                result["recovered"] = _beside_truth(each, units.keys, people)
+                result["recovered"] = _beside_truth(each, units, people)
     return result
 
 
-def _beside_truth(fitted: Fit, units: pd.DataFrame, people: Sequence[Person]) -> list[list]:
+def _beside_truth(fitted: Fit, units: Units, people: Sequence[Person]) -> list[list]:
     """(parameter, shared, truth, estimate, low, high). The truth of a shared parameter is the people's mean."""
     named = {person.participant: person for person in people}
     truths = pd.DataFrame(
         asdict(named[unit["participant"]].traits.sensing(unit.get("modality", "")))
         | named[unit["participant"]].observer.values
-        for unit in units.to_dict("records")
+        for unit in units.keys.to_dict("records")
     )
-    if "motor" not in fitted.estimates and fitted.reproduces:  # its one noise stands for both
+    if "motor" not in fitted.estimates and isinstance(units.trials, Reproductions):  # its one noise stands for both
         truths["noise"] = np.hypot(truths["noise"], truths["motor"])
     return [
         [name, shared, *np.round(row, 6).tolist()]

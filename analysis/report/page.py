@@ -61,7 +61,7 @@ class Report:
         figures = [figure for section in self.sections for figure in section.figures]
         # The largest go first, so that no worker is left with one at the end.
         figures.sort(key=lambda figure: -figure.size_in[0] * figure.size_in[1])
-        images = list(workers.start([partial(render, figure, stamp) for figure in figures], "Drawing"))
+        images = workers.start([partial(render, figure, stamp) for figure in figures], "Drawing")()
         contents = {
             f"figures/{figure.name}.{kind}": content
             for figure, image in zip(figures, images, strict=True)

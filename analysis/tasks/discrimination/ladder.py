@@ -135,7 +135,7 @@ def climb(
     results = workers.start(jobs, "Fitting mixed models")
 
     def wait() -> Iterator[Ladder]:
-        done = iter(list(results))  # joblib kills its workers if results are not read to their end
+        done = iter(results())
         for stratum, against, chains in plans:
             yield Ladder(stratum, {fit.formula: fit for _ in range(chains) for fit in next(done)}, against)
 
