@@ -29,21 +29,32 @@ def cell_numbers(table: pd.DataFrame, by: Sequence[str]) -> NDArray[np.int64]:
     return np.asarray(table.groupby(list(by), dropna=False).ngroup(), np.int64)
 
 
+def determines(table: pd.DataFrame, columns: Sequence[str], other: str) -> bool:
+    """Whether each combination of these columns goes with only one value of the other."""
+    return bool(columns) and table.groupby(list(columns))[other].nunique().max() == 1
+
+
 def varying(table: pd.DataFrame, among: Sequence[str]) -> list[str]:
-    """The columns that tell cells apart. A protocol's name counts only where the others leave it open."""
+    """The columns that tell cells apart.
+
+    A protocol, range or modality counts only where the others leave it open: if each condition has a modality of
+    its own, the two are one factor.
+    """
     found = [column for column in among if column in table and table[column].nunique() > 1]
-    others = [column for column in found if column not in ("protocol", "group")]
-    if "protocol" in found and others and table.groupby(others)["protocol"].nunique().max() == 1:
-        found.remove("protocol")
+    distinct = table[found].drop_duplicates() if len(found) > 1 else table
+    for column in ("protocol", "range", "modality"):
+        others = [other for other in found if other not in (column, "group")]
+        if column in found and determines(distinct, others, column):
+            found.remove(column)
     return found
 
 
+def level_name(column: str, value: Any) -> str:
+    return _ORDERS[value] if column == "standard_position" else str(value) or f"no {column}"
+
+
 def label(key: Mapping[Any, Any], columns: Sequence[str]) -> str:
-    words = (
-        _ORDERS[key[column]] if column == "standard_position" else str(key[column]) or f"no {column}"
-        for column in columns
-    )
-    return ", ".join(words)
+    return ", ".join(level_name(column, key[column]) for column in columns)
 
 
 def levels(trials: pd.DataFrame, durations_s: pd.Series) -> NDArray[np.float64]:

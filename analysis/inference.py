@@ -1,7 +1,7 @@
 """Means, contrasts and correlations over participants, with 95% intervals."""
 
-from collections.abc import Sequence
-from itertools import combinations
+from collections.abc import Iterator, Sequence
+from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtr, stdtrit
 
 from ..models.fitting import Z
-from .design import cells, label, varying
+from .design import cells, determines, label, level_name, varying
+
+_PAIRED_SHARE = 2 / 3  # of the people, who must have done both levels for the others to be left out
 
 
 class Mean(NamedTuple):
@@ -38,20 +40,45 @@ def mean_of(values: ArrayLike) -> Mean:
 
 
 def welch(first: pd.Series, second: pd.Series) -> Mean:
-    n, difference = len(first) + len(second), first.mean() - second.mean()
-    if min(len(first), len(second)) < 2:
+    """Welch's test, with the correction of Derrick, Toher & White (2017) for people who are in both samples."""
+    both = first.index.intersection(second.index)
+    n, difference = len(first) + len(second) - len(both), first.mean() - second.mean()
+    sizes = np.array([len(first), len(second)])
+    if sizes.min() < 2:
         return Mean(n, difference)
-    parts = np.array([np.var(sample, ddof=1) / len(sample) for sample in (first, second)])
-    df = parts.sum() ** 2 / (parts**2 / (np.array([len(first), len(second)]) - 1)).sum() if parts.any() else 1
-    return _t(n, difference, parts.sum(), df)
+    parts = np.array([first.var(), second.var()]) / sizes
+    if not parts.any():
+        return Mean(n, difference)
+    df, variance = parts.sum() ** 2 / (parts**2 / (sizes - 1)).sum(), parts.sum()
+    if len(both):
+        pairs, singles = len(both), n - len(both)
+        df = pairs - 1 + (df - pairs + 1) * singles / sizes.sum()
+        # Two pairs always correlate perfectly, which says nothing.
+        if pairs > 2 and first[both].std() > 0 and second[both].std() > 0:
+            variance -= 2 * first[both].corr(second[both]) * first.std() * second.std() * pairs / sizes.prod()
+    return _t(n, difference, variance, df)
+
+
+def compare(first: pd.Series, second: pd.Series) -> tuple[str, Mean]:
+    """The test that suits two samples indexed by participant, and its result for the first minus the second."""
+    both, everyone = first.index.intersection(second.index), first.index.union(second.index)
+    if len(both) == 0:
+        return "Welch t", welch(first, second)
+    if len(both) >= _PAIRED_SHARE * len(everyone):
+        return "paired t", mean_of(first[both] - second[both])
+    return "partly paired t", welch(first, second)
 
 
 def group_means(estimates: pd.DataFrame, measures: Sequence[str], by: Sequence[str]) -> pd.DataFrame:
-    """Each participant counts once in each cell, however many rows they have there."""
+    """Each participant counts once in each cell, however many rows they have there.
+
+    `n_left_out` counts those in the cell who have no estimate.
+    """
     each = estimates.groupby([*by, "participant"], as_index=False)[list(measures)].mean()
     parts = [(key, each.iloc[rows]) for key, rows in cells(each, by)]
     return pd.DataFrame(
         {**key, "measure": measure, **mean_of(own[measure])._asdict(), "sd": own[measure].std()}
+        | {"n_left_out": own[measure].isna().sum()}
         for measure in measures
         for key, own in parts
     ).drop(columns=["p", "t", "df"])
@@ -62,25 +89,40 @@ def contrasts(
 ) -> pd.DataFrame:
     """Each pair of a factor's levels, within each cell of the other columns of `by`.
 
-    The test is paired where people did both, and Welch's otherwise. Holm's correction runs within a measure.
+    `n_left_out` counts the people in either level whom the test does not use. Holm's correction runs within a measure.
     """
     by, found = varying(estimates, by), []
     each = estimates.groupby([*by, "participant"], as_index=False)[list(measures)].mean()
-    for factor in (column for column in by if column in factors):
-        others = [column for column in by if column != factor]
-        for key, rows in cells(each, others):
-            cell = each.iloc[rows].set_index("participant")
-            sides = [(level[factor], cell.iloc[own]) for level, own in cells(cell, [factor])]
-            for measure in measures:
-                for (name, side), (other_name, other) in combinations(sides, 2):
-                    first, second = side[measure].dropna(), other[measure].dropna()
-                    both = first.index.intersection(second.index)
-                    result = mean_of(first[both] - second[both]) if len(both) else welch(first, second)
-                    what = {"measure": measure, "factor": factor, "contrast": f"{name} − {other_name}"}
-                    how = {"within": label(key, others), "test": "paired t" if len(both) else "Welch t"}
-                    found.append(what | how | result._asdict())
+    for factor, name, held in _factors(each, by, factors):
+        for key, rows in cells(each, held):
+            cell = each.iloc[rows]
+            sides = {
+                level_name(factor, level[factor]): cell.iloc[own].groupby("participant")[list(measures)].mean()
+                for level, own in cells(cell, [factor])
+            }
+            for measure, (one, other) in product(measures, combinations(sides, 2)):
+                first, second = sides[one][measure], sides[other][measure]
+                test, result = compare(first.dropna(), second.dropna())
+                what = {"measure": measure, "factor": name, "contrast": f"{one} − {other}", "within": label(key, held)}
+                left_out = len(first.index.union(second.index)) - result.n
+                found.append(what | {"test": test} | result._asdict() | {"n_left_out": left_out})
     table = pd.DataFrame(found).rename(columns={"mean": "difference"})
     return table.assign(p_holm=table.groupby("measure")["p"].transform(_holm)) if found else table
+
+
+def _factors(table: pd.DataFrame, by: Sequence[str], wanted: Sequence[str]) -> Iterator[tuple[str, str, list[str]]]:
+    """Each factor to test, its name, and the columns to hold constant meanwhile.
+
+    A column that fixes the factor's level cannot be held constant. Two that always go together are tested once.
+    """
+    tested: list[str] = []
+    for factor in by:
+        if factor not in wanted or factor in tested:
+            continue
+        fixing = [column for column in by if determines(table, [column], factor)]
+        together = [column for column in fixing if determines(table, [factor], column)]
+        tested += together
+        yield factor, " and ".join(together), [column for column in by if column not in fixing]
 
 
 def _holm(p: pd.Series) -> pd.Series:
@@ -89,8 +131,10 @@ def _holm(p: pd.Series) -> pd.Series:
 
 
 def spearman(x: NDArray[np.float64], y: NDArray[np.float64]) -> NDArray[np.float64]:
-    """ρ along the last axis of two arrays of sets × participants."""
-    a, b = (pd.DataFrame(values).rank(axis=1).to_numpy() - (values.shape[1] + 1) / 2 for values in (x, y))
+    """ρ along the last axis of two arrays of sets × participants, without the pairs that have a NaN."""
+    known = np.isfinite(x) & np.isfinite(y)
+    middle = (known.sum(axis=1, keepdims=True) + 1) / 2
+    a, b = (np.nan_to_num(pd.DataFrame(values).where(known).rank(axis=1).to_numpy() - middle) for values in (x, y))
     spread = np.sqrt((a * a).sum(1) * (b * b).sum(1))
     return (a * b).sum(1) / np.where(spread > 0, spread, np.nan)
 

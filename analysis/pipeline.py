@@ -10,7 +10,7 @@ import pandas as pd
 from ..experiment.study import Study
 from ..models import Model, StaticPrior, find_observer
 from .observers.checks import checks_section
-from .observers.comparison import MIN_TRIALS, Comparison, candidates, start_comparison
+from .observers.comparison import Comparison, candidates, start_comparison, why_not_fitted
 from .observers.verdict import verdict_section
 from .reading import Reading, read_trials
 from .reading.mapping import Columns
@@ -67,30 +67,34 @@ def report_on(reading: Reading, settings: AnalysisSettings, observers: Sequence[
     screened = {task: screen(task, trials, reading.records, settings) for task, trials in everyone.items()}
     study = {task: kept for task, (kept, _) in screened.items() if kept["scored"].any()}
     # All fits start now, so that the workers stay busy while each task's sections are written.
+    models = {task: _models(task, settings, observers) for task in study}
+    obstacles = {task: why_not_fitted(task, kept, models[task]) for task, kept in study.items()}
     comparisons = {
-        task: start_comparison(task, kept, models, settings)
+        task: start_comparison(task, kept, models[task], settings)
         for task, kept in study.items()
-        if (models := _models(task, settings, observers)) and kept["scored"].sum() >= MIN_TRIALS
+        if not obstacles[task]
     }
+    unnumbered = reading.files.index[reading.files["file"].isin(reading.order_assumed)]
     begun: dict[str, Iterable[Section]] = {}
     for task, (kept, exclusions) in screened.items():
         log.info(f"Analysing {task}: {len(kept):,} trials")
         begun[task] = [sample_section(task, everyone[task], kept, exclusions, reading.records)]
         if task in study:
             comparison = comparisons[task]() if task in comparisons else None
-            context = Context(task, kept, everyone[task], study, settings, comparison.predictions if comparison else ())
-            begun[task] = chain(begun[task], TASKS[task].sections(context), _observer_sections(comparison, context))
+            predictions = comparison.predictions if comparison else ()
+            order_assumed = bool(kept["origin"].isin(unnumbered).any())
+            context = Context(task, kept, everyone[task], study, settings, predictions, order_assumed)
+            on_observers = _observer_sections(comparison, context, obstacles[task])
+            begun[task] = chain(begun[task], TASKS[task].sections(context), on_observers)
     chapters = [Chapter(task.capitalize(), list(sections)) for task, sections in begun.items()]
     chapters.append(Chapter("Data", [files_section(reading, absent)]))
     return Report("Analysis of time perception", chapters, reading.trials["source"].iloc[0], settings.model_dump())
 
 
-def _observer_sections(comparison: Comparison | None, context: Context) -> list[Section]:
+def _observer_sections(comparison: Comparison | None, context: Context, obstacle: str) -> list[Section]:
     if comparison is None:
-        note = f"No observers were fitted: that needs {MIN_TRIALS} scored trials, and models named in the settings."
-        return [Section("Observer models", notes=[note])]
-    settings = context.settings
-    return [verdict_section(comparison, settings.observers), checks_section(comparison, context.trials, settings.seed)]
+        return [Section("Observer models", notes=[f"No observers were fitted, since {obstacle}."])]
+    return [verdict_section(comparison, context), checks_section(comparison, context.trials, context.settings.seed)]
 
 
 def _models(task: str, settings: AnalysisSettings, observers: Sequence[str | Model]) -> list[Model]:

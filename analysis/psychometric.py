@@ -1,11 +1,11 @@
 """Psychometric functions, fitted as a posterior on a grid that closes in on its mass."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import expit, ndtr, ndtri
+from scipy.special import expit, ndtr, ndtri, xlogy
 
 Floats = NDArray[np.float64]
 
@@ -42,11 +42,32 @@ class Interval(NamedTuple):
 
 
 class Curve(NamedTuple):
-    """`flag` says why the data do not determine the curve, whose values are then NaN."""
+    """One σ, and a PSE for each standard.
 
-    pse: Interval = Interval()
+    `flag` says why the data do not determine the curve, whose values are then NaN. A `steep` curve has no overlap
+    between its two responses, so the data bound its σ from above only. A `step` is a steep curve with no stimulus
+    value that got both responses, so its PSE may lie anywhere between two of them.
+    """
+
+    pses: Sequence[Interval] = (Interval(),)
     sigma: Interval = Interval()
     flag: str = ""
+    steep: bool = False
+    step: bool = False
+
+    @property
+    def pse(self) -> Interval:
+        """Of a curve with one standard."""
+        (only,) = self.pses
+        return only
+
+
+class _Counts(NamedTuple):
+    """One standard's trials at each stimulus value."""
+
+    values: Floats
+    trials: Floats
+    yeses: Floats
 
 
 def probability(
@@ -57,10 +78,12 @@ def probability(
     )
 
 
-def fit_curve(x: ArrayLike, yes: ArrayLike, sigmoid: str = "gaussian", lapse: float = 0.02) -> Curve:
+def fit_curve(
+    x: ArrayLike, yes: ArrayLike, sigmoid: str = "gaussian", lapse: float = 0.02, standard: ArrayLike = 0
+) -> Curve:
     """Fit a rising curve to yes/no responses at stimulus values `x`.
 
-    The prior is Jeffreys's times √σ: without that factor, 50 trials give a σ that is 4% too small.
+    `standard` numbers each trial's standard from 0. Each has its own PSE, or their shifts would count as noise.
     """
     x, yes = np.asarray(x, float), np.asarray(yes, float)
     if len(x) < MIN_TRIALS:
@@ -69,41 +92,76 @@ def fit_curve(x: ArrayLike, yes: ArrayLike, sigmoid: str = "gaussian", lapse: fl
         return Curve(flag="one stimulus value")
     if np.ptp(yes) == 0:
         return Curve(flag="always the same response")
-    # Measured durations all differ a little, so near ones share a bin at their mean.
-    _, bins, counts = np.unique(np.round((x - x.min()) / span * _BINS), return_inverse=True, return_counts=True)
-    values, yeses = np.bincount(bins, x) / counts, np.bincount(bins, yes)
+    standard = np.broadcast_to(standard, x.shape)
+    parts = [_count(x[standard == each], yes[standard == each], span) for each in range(standard.max() + 1)]
 
-    def log_posterior(pses: Floats, log_sigmas: Floats) -> tuple[NDArray, NDArray]:
-        """The log-likelihood and the log prior, each as PSEs × σs."""
-        z = (values - pses[:, None, None]) / np.exp(log_sigmas)[:, None]
-        p = probability(z, 0, 1, sigmoid, lapse).clip(1e-15, 1 - 1e-15)
-        weight = counts * SIGMOIDS[sigmoid].density(z) ** 2 / (p * (1 - p))
-        information = weight.sum(-1) * (weight * z * z).sum(-1) - (weight * z).sum(-1) ** 2
-        return np.log(p) @ yeses + np.log(1 - p) @ (counts - yeses), np.log(
-            information.clip(1e-30)
-        ) / 2 - log_sigmas / 2
-
-    limits = np.array([[x.min() - 2 * span, x.max() + 2 * span], np.log([span / 300, 20 * span])])
-    box = np.array([[x.min(), x.max()], limits[1]])
+    # The grid's first axis is log σ, and the others are the standards' PSEs.
+    pse_limits = [x.min() - 2 * span, x.max() + 2 * span]
+    limits = np.array([np.log([span / 300, 20 * span]), *[pse_limits] * len(parts)])
+    box = np.array([limits[0], *[[x.min(), x.max()]] * len(parts)])
     passes = 0
     while True:
         axes = [np.linspace(low, high, _POINTS) for low, high in box]
-        loglik, log_prior = log_posterior(*axes)
-        surface = loglik + log_prior - (loglik + log_prior).max()
-        wanted = np.array([_extent(axis, surface.max(axis=1 - index)) for index, axis in enumerate(axes)])
+        marginals, best_loglik = _posterior(parts, axes, sigmoid, lapse)
+        wanted = np.array([_extent(axis, marginal) for axis, marginal in zip(axes, marginals, strict=True)])
         wanted = wanted.clip(limits[:, :1], limits[:, 1:])
         if (np.abs(wanted - box) < 0.2 * np.diff(box)).all() or passes == _PASSES:
             break
         box, passes = wanted, passes + 1
 
-    chance = yes.mean()
-    if loglik.max() - len(x) * (chance * np.log(chance) + (1 - chance) * np.log(1 - chance)) < _RISE:
+    if best_loglik - sum(map(_flat_loglik, parts)) < _RISE:
         return Curve(flag="responses hardly rise with the stimulus")
-    if x[yes == 0].max() <= x[yes == 1].min():
-        return Curve(flag="no errors by which to measure the slope")
-    posterior = np.exp(surface)
-    pse, log_sigma = _quantiles(axes[0], posterior.sum(axis=1)), _quantiles(axes[1], posterior.sum(axis=0))
-    return Curve(Interval(*pse), Interval(*np.exp(log_sigma)))
+    log_sigma, *pses = (_quantiles(axis, np.exp(marginal)) for axis, marginal in zip(axes, marginals, strict=True))
+    gap = min(map(_gap, parts))
+    return Curve([Interval(*pse) for pse in pses], Interval(*np.exp(log_sigma)), steep=gap >= 0, step=gap > 0)
+
+
+def _count(x: Floats, yes: Floats, span: float) -> _Counts:
+    """Measured durations all differ a little, so near ones share a bin at their mean."""
+    _, bins, trials = np.unique(np.round((x - x.min()) / span * _BINS), return_inverse=True, return_counts=True)
+    return _Counts(np.bincount(bins, x) / trials, trials.astype(float), np.bincount(bins, yes).astype(float))
+
+
+def _posterior(
+    parts: Sequence[_Counts], axes: Sequence[Floats], sigmoid: str, lapse: float
+) -> tuple[list[Floats], float]:
+    """The log of the marginal posterior on each axis, with its peak at 0, and the best log-likelihood on the grid.
+
+    The prior is Jeffreys's times √σ: without that factor, 50 trials give a σ that is 4% too small. Each standard
+    brings the prior of its own PSE, and an equal share of that of σ.
+    """
+    log_sigmas, *pse_axes = axes
+    surfaces, best_loglik = [], np.zeros(len(log_sigmas))
+    for (values, trials, yeses), pses in zip(parts, pse_axes, strict=True):
+        z = (values - pses[:, None, None]) / np.exp(log_sigmas)[:, None]  # PSEs × σs × stimulus values
+        p = probability(z, 0, 1, sigmoid, lapse).clip(1e-15, 1 - 1e-15)
+        loglik = np.log(p) @ yeses + np.log(1 - p) @ (trials - yeses)
+        weight = trials * SIGMOIDS[sigmoid].density(z) ** 2 / (p * (1 - p))
+        about_pse = weight.sum(-1)  # Fisher information
+        about_sigma = ((weight * z * z).sum(-1) - (weight * z).sum(-1) ** 2 / about_pse).clip(1e-12)
+        log_prior = (np.log(about_pse) - log_sigmas + np.log(about_sigma) / len(parts)) / 2
+        surfaces.append(loglik + log_prior)
+        best_loglik += loglik.max(axis=0)
+    given_sigma = [_log_sum(surface, axis=0) for surface in surfaces]
+    of_sigma = np.sum(given_sigma, axis=0)
+    of_pses = [_log_sum(surface - own + of_sigma, axis=1) for surface, own in zip(surfaces, given_sigma, strict=True)]
+    return [marginal - marginal.max() for marginal in (of_sigma, *of_pses)], best_loglik.max()
+
+
+def _log_sum(logs: Floats, axis: int) -> Floats:
+    return np.logaddexp.reduce(logs, axis=axis)
+
+
+def _flat_loglik(part: _Counts) -> float:
+    """Of responses that ignore the stimulus."""
+    trials, yeses = part.trials.sum(), part.yeses.sum()
+    return float(xlogy(yeses, yeses / trials) + xlogy(trials - yeses, 1 - yeses / trials))
+
+
+def _gap(part: _Counts) -> float:
+    """From the largest stimulus that got a "no" to the smallest that got a "yes". Below 0, the two overlap."""
+    noes, yeses = part.values[part.yeses < part.trials], part.values[part.yeses > 0]
+    return float(yeses.min(initial=np.inf) - noes.max(initial=-np.inf))
 
 
 def _extent(axis: Floats, profile: Floats) -> tuple[Any, Any]:

@@ -16,7 +16,7 @@ from .task import Exclusion
 _EXCLUSION_COLUMNS = ["participant", "task", "session", "reason", "protocol"]
 
 
-def files_section(reading: Reading, absent: Sequence[str]) -> Section:
+def files_section(reading: Reading, warnings: Sequence[str]) -> Section:
     files = reading.files
     unused, rows = files[files["trials"] == 0], files["rows"].sum()
     note = f"{count(len(files) - len(unused), 'file')} gave {count(len(reading.trials), 'trial')}."
@@ -33,7 +33,16 @@ def files_section(reading: Reading, absent: Sequence[str]) -> Section:
         Table("files", "Files with something left out", files[noted], shown),
         Table("files", "Files read whole", files[~noted]),
     ]
-    warnings = [f"The settings exclude {who}, who is not in these data." for who in absent]
+    warnings = [*reading.warnings, *warnings]
+    if reading.order_assumed:
+        names = listing(reading.order_assumed, most=3)
+        assumed = f"Row order was assumed to be trial order, since there is no trial column in {names}."
+        findings.append(assumed)
+        warnings.append(
+            f"{assumed} If the rows were sorted in another way, then every effect of the trial before, staircase "
+            'threshold and observer fit is wrong. A --columns file can give the order: trial = "their_trial", or '
+            'trial = ["run", "place"].'
+        )
     return Section("Files", findings, [note], warnings, tables=tables)
 
 
@@ -65,7 +74,7 @@ def sample_section(
     if resumed := (kept.groupby(SESSION)["segment"].nunique() > 1).sum():
         note += f" History does not cross the interruption in {count(resumed, 'resumed session')}."
     methods = [*procedure(own, main), _exclusion_method(people, kept, exclusions)]
-    shown = {"participant": "Participant", "session": "Session", "reason": "Reason"}
+    shown = {"participant": "Participant", "protocol": "Protocol", "session": "Session", "reason": "Reason"}
     return Section(
         "Participants",
         [finding],
@@ -77,7 +86,7 @@ def sample_section(
 
 
 def _exclusion_method(people: int, kept: pd.DataFrame, exclusions: list[Exclusion]) -> str:
-    rules = Counter(("session" if each.session else "participant", each.rule) for each in exclusions)
+    rules = Counter((each.unit, each.rule) for each in exclusions)
     left_out = listing([f"{count(number, unit)} ({rule})" for (unit, rule), number in rules.items()], most=len(rules))
     trials = count(kept["scored"].sum(), "scored trial")
     if not exclusions:

@@ -30,6 +30,7 @@ class NamedExclusion(Settings):
     participant: Text
     reason: Annotated[str, Field(min_length=1)]
     task: TaskName | None = None
+    protocol: Text | None = None
     session: Text | None = None
 
 

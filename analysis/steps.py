@@ -6,15 +6,18 @@ Each takes what `read_trials` or `prepare` gives. Only `exclude` leaves anyone o
 import logging
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from ..config import UserError
+from ..config.columns import COLUMNS
 from ..config.settings import unknown
 from ..models import Model, find_observer
 from .history import SESSION, count_earlier
-from .observers.comparison import Comparison, candidates, start_comparison
+from .observers.comparison import Comparison, candidates, start_comparison, why_not_fitted
 from .pipeline import code_tasks
 from .reading import Reading
+from .reading.cells import READ, natural
 from .sample import exclusion_table
 from .screening import absent_exclusions, screen
 from .settings import AnalysisSettings, Config, load_settings
@@ -26,29 +29,47 @@ from .tasks.reproduction.estimates import estimate
 log = logging.getLogger(__name__)
 
 
+def _in_order(trials: pd.DataFrame) -> pd.DataFrame:
+    """The table as reading left it, whatever rows were joined or dropped since. Its index has each row's place."""
+    if "earlier" not in trials or trials["earlier"].isna().any():
+        raise UserError("Pass the table through `prepare` first.")
+    table = trials.reset_index(drop=True)
+    for column in READ:
+        if COLUMNS[column].kind in ("text", "label") and table[column].dtype != "category":
+            texts = table[column].fillna("").astype(str)
+            table[column] = pd.Categorical(texts, sorted(texts.unique(), key=natural))
+    table = table.sort_values([*SESSION, "trial"], kind="stable")
+    if len(twins := table[table.duplicated([*SESSION, "trial"])]):
+        twin = twins.iloc[0]
+        raise UserError(
+            f"Trial {twin['trial']} of participant {twin['participant']}'s session {twin['session']} is in the table "
+            "twice. If joined tables hold different people or sessions, give them different IDs or session numbers."
+        )
+    return table.assign(earlier=count_earlier(table))  # history must not reach across a dropped row
+
+
 def _coded(trials: pd.DataFrame, task: str, settings: AnalysisSettings) -> pd.DataFrame:
     if task not in TASKS:
         raise UserError(unknown("task", task, TASKS))
-    if "earlier" not in trials:
-        raise UserError("Pass the table through `prepare` first.")
-    # Rows may have been taken out since it was read, and history must not reach across them.
-    own = trials[trials["task"] == task].sort_values([*SESSION, "trial"])
+    table = _in_order(trials)
+    own = table[table["task"] == task]
     if not own["scored"].any():
         raise UserError(f"The table has no scored trials of {task}.")
-    return TASKS[task].code(own.assign(earlier=count_earlier(own)), settings)
+    return TASKS[task].code(own, settings)
 
 
 def exclude(trials: pd.DataFrame | Reading, config: Config = None) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The trials that are kept, and the exclusions. A `Reading` also knows which sessions were finished."""
-    table, records = (trials.trials, trials.records) if isinstance(trials, Reading) else (trials, {})
-    settings = load_settings(config)
-    for who in absent_exclusions(table, settings):
-        log.warning(f"The settings exclude {who}, who is not in these data.")
+    given, records = (trials.trials, trials.records) if isinstance(trials, Reading) else (trials, {})
+    table, settings = _in_order(given), load_settings(config)
+    if not len(table):
+        raise UserError("The table has no trials.")
+    for warning in absent_exclusions(table, settings):
+        log.warning(warning)
     screened = {task: screen(task, coded, records, settings) for task, coded in code_tasks(table, settings).items()}
-    kept = pd.concat(own for own, _ in screened.values()).index
-    return table[table.index.isin(kept)], pd.concat(
-        exclusion_table(task, found) for task, (_, found) in screened.items()
-    )
+    places = np.sort(np.concatenate([kept.index for kept, _ in screened.values()]))
+    exclusions = [exclusion_table(task, found) for task, (_, found) in screened.items()]
+    return given.iloc[places], pd.concat(exclusions, ignore_index=True)
 
 
 def psychometric_fits(trials: pd.DataFrame, task: str, config: Config = None) -> pd.DataFrame:
@@ -62,7 +83,7 @@ def glmm_ladder(trials: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The ladder of mixed models for discrimination, and their coefficients."""
     coded = _coded(trials, "discrimination", load_settings())
     if not (ladders := list(climb(coded, [(coded["y"].to_numpy(), stratum) for stratum in ladder_strata(coded)]))):
-        raise UserError(f"The ladder of models needs {MIN_TRIALS} scored trials.")
+        raise UserError(f"The ladder of models needs {MIN_TRIALS} scored trials, with errors and with both responses.")
     return pd.concat(each.table() for each in ladders), pd.concat(each.coefficients() for each in ladders)
 
 
@@ -73,7 +94,7 @@ def participant_probits(trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def reproduction_estimates(trials: pd.DataFrame, config: Config = None) -> pd.DataFrame:
-    """Each participant's regression index, NBIAS, CV and NRMSE, with slips screened."""
+    """Each participant's constant error, regression index, NBIAS, CV and NRMSE, with slips screened."""
     return estimate(_coded(trials, "reproduction", load_settings(config)))
 
 
@@ -83,4 +104,7 @@ def fit_observers(
     """Fit these observers, or else the settings'. The result has `table()`, `parameters()`, `winner` and `link`."""
     settings = load_settings(config)
     models = [find_observer(each) for each in observers] or candidates(task, settings)
-    return start_comparison(task, _coded(trials, task, settings), models, settings, predict=False)()
+    coded = _coded(trials, task, settings)
+    if obstacle := why_not_fitted(task, coded, models):
+        raise UserError(f"No observers can be fitted, since {obstacle}.")
+    return start_comparison(task, coded, models, settings, predict=False)()

@@ -1,28 +1,51 @@
 """Tables and sentences about participants' estimates: their means, and the contrasts between cells."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
-from .design import label, varying
+from .design import cells, label, varying
 from .inference import contrasts, group_means
 from .report.section import Table
-from .report.wording import capital, equals, interval, listing, p_value, within
+from .report.wording import capital, count, equals, interval, listing, p_value, within
 
 _FACTORS = ("group", "protocol", "modality", "condition", "range")
-_MOST_FINDINGS = 6
-_MEANS = {"n": "n", "mean|ci_low|ci_high": "M [95% CI]", "sd": "SD"}
+_MOST_CELLS = 6  # in one sentence
+_MEANS = {"n": "n", "mean|ci_low|ci_high": "M [95% CI]", "sd": "SD", "remark": "Note"}
 _CONTRASTS = {
     "description": "Measure",
     "contrast": "Contrast",
     "within": "Within",
     "test": "Test",
+    "n": "n",
     "difference|ci_low|ci_high": "Difference [95% CI]",
     "t": "t",
     "df": "df",
     "p_holm": "p",
 }
+_MEANS_NOTE = "Intervals are from Student's t."
+
+
+class Measure(NamedTuple):
+    """How to speak of a column of estimates.
+
+    `findings` says whether they state its "means" and its differences, only its "differences", or "nothing".
+    `doubt` names a column that says why an estimate is only rough, and is empty where it is not.
+    """
+
+    name: str
+    unit: str = ""
+    findings: Literal["means", "differences", "nothing"] = "means"
+    doubt: str = ""
+    proviso: str = ""  # which every sentence on it must carry
+
+    @property
+    def heading(self) -> str:
+        return f"{self.name} ({self.unit})" if self.unit else self.name
+
+    def value(self, estimate: float, low: float, high: float) -> str:
+        return f"{interval(estimate, low, high)} {self.unit}".rstrip()
 
 
 class Summary(NamedTuple):
@@ -35,71 +58,153 @@ def headings(table: pd.DataFrame, columns: Sequence[str]) -> dict[str, str]:
     return {column: column.replace("_", " ").capitalize() for column in varying(table, columns)}
 
 
+def cell_means(estimates: pd.DataFrame, measures: Mapping[str, Measure], by: Sequence[str]) -> pd.DataFrame:
+    """The group means, with a `doubt` where most of a cell's estimates are rough: their mean may then be biased."""
+    means, doubts = group_means(estimates, list(measures), by), []
+    parts = [estimates.iloc[rows] for _, rows in cells(estimates, by)]
+    for column, measure in measures.items():
+        for own in parts:
+            reasons = own[measure.doubt][own[column].notna()] if measure.doubt else pd.Series([], dtype=str)
+            given = reasons[reasons != ""]
+            doubts.append(given.mode().iloc[0] if 2 * len(given) > len(reasons) else "")
+    return means.assign(doubt=doubts)
+
+
+def means_table(
+    name: str, caption: str, means: pd.DataFrame, measures: Mapping[str, Measure], by: Mapping[str, str]
+) -> Table:
+    """`by` gives the headings of the columns that tell its cells apart."""
+    means = _described(means, measures)
+    page = _by_measure(means.assign(remark=[_remark(row) for row in means.to_dict("records")]), measures)
+    note = _MEANS_NOTE
+    if (means["doubt"] != "").any():
+        note += " A rough mean may be biased by more than its interval shows."
+    return Table(name, caption, means, {"description": "Measure", **by, **_MEANS}, note, page)
+
+
 def summarise(
-    title: str, task: str, estimates: pd.DataFrame, measures: Mapping[str, str], by: Sequence[str]
+    title: str,
+    task: str,
+    estimates: pd.DataFrame,
+    measures: Mapping[str, Measure],
+    by: Sequence[str],
+    over: Sequence[str] = (),
 ) -> Summary:
-    """`measures` gives each column's name in words. The findings are about the first."""
-    columns, lead = list(measures), next(iter(measures))
-    means = group_means(estimates, columns, by)
-    differences = contrasts(estimates, columns, by, _FACTORS)
-    findings = [means_sentence(estimates, lead, measures[lead], by), *_contrast_sentences(estimates, lead, by)]
-
-    def named(table: pd.DataFrame) -> pd.DataFrame:
-        return table.assign(task=task, description=table["measure"].map(dict(measures)))
-
-    def by_measure(table: pd.DataFrame) -> pd.DataFrame:
-        ordered = named(table).sort_values("measure", key=lambda names: names.map(columns.index), kind="stable")
-        return ordered.assign(description=ordered["description"].map(capital))
-
+    """The tables have every cell of `by`. Sentences take each participant's mean over the columns in `over`."""
+    means = cell_means(estimates, measures, by).assign(task=task)
+    differences = contrasts(estimates, list(measures), by, _FACTORS)
+    findings = _findings(estimates, measures, by, over)
+    table = means_table("group_means", f"{title}: means over participants", means, measures, headings(means, by))
     several = means["n"].max() > 1  # or the one participant's own table says it all
-    shown = {"description": "Measure"} | headings(means, by) | _MEANS if several else {}
-    note = "Intervals are from Student's t."
-    tables = [Table("group_means", f"{title}: means over participants", named(means), shown, note, by_measure(means))]
+    tables = [table if several else Table(table.name, table.caption, table.frame)]
     if not len(differences):
         return Summary(findings, tables, [])
-    shown = _CONTRASTS if several else {}
+    differences = _described(differences.assign(task=task), measures)
     note = "Holm's correction is applied to p within each measure, and not to the intervals."
-    tables.append(Table("contrasts", f"{title}: contrasts", named(differences), shown, note, by_measure(differences)))
+    shown = _CONTRASTS if several else {}
+    tables.append(
+        Table("contrasts", f"{title}: contrasts", differences, shown, note, _by_measure(differences, measures))
+    )
     tests = listing(sorted(set(differences["test"])))
     method = f"Cells were compared by {tests} tests, with Holm's correction in each measure."
+    if "partly paired t" in set(differences["test"]):
+        method += " The partly paired test is that of Derrick, Toher and White (2017), with unequal variances."
     return Summary(findings, tables, [method] if several else [])
 
 
-def _broad(by: Sequence[str]) -> list[str]:
-    """Ranges are many and alike, so sentences take a participant's mean over them."""
-    return [column for column in by if column != "range"]
+def _described(table: pd.DataFrame, measures: Mapping[str, Measure]) -> pd.DataFrame:
+    return table.assign(description=[measures[column].heading for column in table["measure"]])
 
 
-def means_sentence(estimates: pd.DataFrame, measure: str, name: str, by: Sequence[str]) -> str:
-    means, shown = group_means(estimates, [measure], _broad(by)).query("n > 0"), varying(estimates, _broad(by))
-    if not 0 < len(means) <= _MOST_FINDINGS:
-        return (
-            f"The {name} is tabulated for {len(means)} cells of the design."
-            if len(means)
-            else f"The data do not determine the {name}."
-        )
-    name, unit = (name.removesuffix(" (s)"), " s") if name.endswith(" (s)") else (name, "")
-    values = [
-        interval(row["mean"], row["ci_low"], row["ci_high"]) + unit + (f" ({label(row, shown)})" if shown else "")
-        for row in means.to_dict("records")
-    ]
-    return f"The {'mean ' * bool(means['n'].max() > 1)}{name} is {listing(values)}."
+def _by_measure(table: pd.DataFrame, measures: Mapping[str, Measure]) -> pd.DataFrame:
+    ordered = table.sort_values("measure", key=lambda names: names.map(list(measures).index), kind="stable")
+    return ordered.assign(description=ordered["description"].map(capital))
 
 
-def _contrast_sentences(estimates: pd.DataFrame, measure: str, by: Sequence[str]) -> list[str]:
-    table, sentences = contrasts(estimates, [measure], _broad(by), ("group", "condition")), []
-    for factor, tested in table.dropna(subset="p").groupby("factor") if len(table) else ():
-        reliable = [
-            within(
-                row["within"],
-                f"{row['contrast']} = {interval(row['difference'], row['ci_low'], row['ci_high'])}, "
-                f"p {equals(p_value(row['p_holm']))}",
-            )
-            for row in tested[tested["p_holm"] < 0.05].head(_MOST_FINDINGS).to_dict("records")
-        ]
-        sentences.append(
-            f"It differs by {factor}: {'; '.join(reliable)}."
-            if reliable
-            else f"It shows no reliable difference by {factor}."
-        )
-    return sentences
+def _remark(row: Mapping[Any, Any]) -> str:
+    remarks = ["rough"] if row["doubt"] else []
+    if row["n_left_out"]:
+        remarks.append(f"{row['n_left_out']} left out")
+    return "; ".join(remarks)
+
+
+def _findings(
+    estimates: pd.DataFrame, measures: Mapping[str, Measure], by: Sequence[str], over: Sequence[str]
+) -> list[str]:
+    spoken = {column: measure for column, measure in measures.items() if measure.findings != "nothing"}
+    averaged = [column for column in varying(estimates, by) if column in over]
+    by = [column for column in by if column not in over]
+    means, shown = cell_means(estimates, spoken, by), varying(estimates, by)
+    differences = contrasts(estimates, list(spoken), by, _FACTORS)
+    findings: list[str] = []
+    unreliable: dict[str, list[str]] = {}
+    for column, measure in spoken.items():
+        own = means[means["measure"] == column]
+        if averaged:
+            measure = measure._replace(name=f"{measure.name} over {listing(averaged)}s")
+        if measure.findings == "means":
+            findings.append(_means_sentence(own, measure, shown))
+        tested = differences[differences["measure"] == column].dropna(subset="p") if len(differences) else None
+        for factor, tests in () if tested is None else tested.groupby("factor", sort=False):
+            if (tests["p_holm"] < 0.05).any():
+                findings.append(_difference_sentence(tests, measure, str(factor), rough=any(own["doubt"])))
+            else:
+                unreliable.setdefault(str(factor), []).append(f"the {spoken[column].name}{_proviso(measure)}")
+    for factor, names in unreliable.items():
+        findings.append(f"There is no reliable difference by {factor} in {listing(names, joiner='or')}.")
+    return findings
+
+
+def _proviso(measure: Measure) -> str:
+    return f" ({measure.proviso})" if measure.proviso else ""
+
+
+def _means_sentence(means: pd.DataFrame, measure: Measure, shown: Sequence[str]) -> str:
+    """Which cells have a mean, which only a rough one and which none, and whom each leaves out."""
+    name = f"mean {measure.name}" if means["n"].max() > 1 else measure.name
+    name += _proviso(measure)
+    if not means["n"].any():
+        return f"The data do not determine the {measure.name}."
+    if len(means) > _MOST_CELLS:
+        return f"The {name} is tabulated for {len(means)} cells of the design."
+    rows = means.to_dict("records")
+    sentences = []
+    if firm := [row for row in rows if row["n"] and not row["doubt"]]:
+        sentences.append(f"The {name} is {listing([_mean(row, measure, shown) for row in firm])}.")
+    for doubt in dict.fromkeys(row["doubt"] for row in rows if row["doubt"]):
+        rough = [row for row in rows if row["doubt"] == doubt]
+        where = " in every cell" if firm else ""
+        values = listing([_mean(row, measure, shown) for row in rough])
+        sentences.append(f"The data do not determine the {name}{where}, since {doubt}: a rough value is {values}.")
+    if empty := [label(row, shown) for row in rows if not row["n"]]:
+        sentences.append(f"There is no estimate of the {measure.name} for {listing(empty, joiner='or')}.")
+    return " ".join(sentences)
+
+
+def _mean(row: Mapping[Any, Any], measure: Measure, shown: Sequence[str]) -> str:
+    remarks = [label(row, shown)] if shown else []
+    if row["n_left_out"]:
+        everyone = count(row["n"] + row["n_left_out"], "participant")
+        remarks.append(f"only {row['n']} of {everyone}, leaving out {row['n_left_out']} with no estimate")
+    value = measure.value(row["mean"], row["ci_low"], row["ci_high"])
+    return f"{value} ({'; '.join(remarks)})" if remarks else value
+
+
+def _difference_sentence(tests: pd.DataFrame, measure: Measure, factor: str, rough: bool) -> str:
+    reliable = tests[tests["p_holm"] < 0.05].to_dict("records")
+    parts = []
+    for row in reliable[:_MOST_CELLS]:
+        difference = measure.value(row["difference"], row["ci_low"], row["ci_high"])
+        part = f"{row['contrast']} = {difference}, p {equals(p_value(row['p_holm']))}{left_out_of(row)}"
+        parts.append(within(row["within"], part))
+    if len(reliable) > _MOST_CELLS:
+        parts.append(f"and {len(reliable) - _MOST_CELLS} more in the table of contrasts")
+    caveat = ", going by rough estimates" if rough else ""
+    return f"The {measure.name}{_proviso(measure)} differs by {factor}{caveat}: {'; '.join(parts)}."
+
+
+def left_out_of(contrast: Mapping[Any, Any]) -> str:
+    """The words to add to a contrast that does not use everyone."""
+    if not contrast["n_left_out"]:
+        return ""
+    return f" (only {contrast['n']} of {count(contrast['n'] + contrast['n_left_out'], 'participant')})"

@@ -19,7 +19,13 @@ class Exclusion(NamedTuple):
     session: str  # empty for all of them
     reason: str
     rule: str  # the reason without this person's numbers, by which the methods count them
-    protocol: str | None = None
+    protocol: str | None = None  # None for all of them
+
+    @property
+    def unit(self) -> str:
+        if self.session:
+            return "session"
+        return "participant" if self.protocol is None else "participant's protocol"
 
 
 class Statistic(NamedTuple):
@@ -38,6 +44,10 @@ class Prediction(NamedTuple):
     example: Floats  # the responses of one simulated study
     statistics: Mapping[Statistic, Floats]  # each over all simulated studies
 
+    def range_of(self, statistic: Statistic) -> Floats:
+        """The median and the central 95%, over the simulated studies that have this statistic."""
+        return pd.Series(self.statistics[statistic]).quantile([0.5, 0.025, 0.975]).to_numpy(float)
+
 
 @dataclass(frozen=True)
 class Context:
@@ -47,6 +57,12 @@ class Context:
     study: Mapping[str, pd.DataFrame]  # the kept trials of every task
     settings: AnalysisSettings
     predictions: Sequence[Prediction] = ()
+    order_assumed: bool = False  # some trials had no number, and are in the order of their rows
+
+    @property
+    def order_proviso(self) -> str:
+        """For every finding on the trial before."""
+        return "if the rows are in the order of the trials" if self.order_assumed else ""
 
 
 class TaskAnalysis(ABC):

@@ -24,8 +24,10 @@ def check(comparison: Comparison, trials: pd.DataFrame) -> pd.DataFrame:
     """Each statistic in the data, beside its median and central 95% in each model's simulated studies."""
     rows = []
     for statistic, (observed,) in TASKS[comparison.task].statistics(trials, trials["y"].to_numpy()[None]).items():
+        if np.isnan(observed):
+            continue
         for prediction in comparison.predictions:
-            median, low, high = np.quantile(prediction.statistics[statistic], [0.5, 0.025, 0.975])
+            median, low, high = prediction.range_of(statistic)
             rows.append(
                 {
                     "task": comparison.task,
@@ -36,7 +38,7 @@ def check(comparison: Comparison, trials: pd.DataFrame) -> pd.DataFrame:
                     "predicted": median,
                     "low": low,
                     "high": high,
-                    "missed": observed < low or observed > high,
+                    "missed": not low <= observed <= high,
                     "label": prediction.label,
                     "headline": statistic.headline,
                 }
@@ -50,10 +52,7 @@ def checks_section(comparison: Comparison, trials: pd.DataFrame, seed: int) -> S
         return Section(_TITLE, notes=["There are too few trials for predictive checks."])
     best = comparison.ranked[0].model
     own = table[table["model"] == best.name]
-    misses = [
-        f"{_name(row)}: {number(row['predicted'])} against {number(row['observed'])}"
-        for row in own[own["missed"]].to_dict("records")
-    ]
+    misses = [f"{_name(row)} ({_against(row)})" for row in own[own["missed"]].to_dict("records")]
     finding = (
         f"Simulated on this design, {best.label} reproduces {len(own) - len(misses)} "
         f"of {len(own)} descriptive statistics."
@@ -103,20 +102,24 @@ def _name(row: dict) -> str:
     return f"“{row['statistic']}”" + (f" in {row['where']}" if row["where"] else "")
 
 
+def _against(row: dict) -> str:
+    return f"predicted {number(row['predicted'])}, observed {number(row['observed'])}"
+
+
 def _headline(table: pd.DataFrame) -> str:
     """Which models get one statistic right in all its cells at once."""
     by_model = table.assign(error=(table["predicted"] - table["observed"]) ** 2).groupby("label", sort=False)
     right = [str(name) for name, missed in by_model["missed"].any().items() if not missed]
     nearest = table[table["label"] == by_model["error"].sum().idxmin()]
-    values = "; ".join(
-        within(row["where"], f"{number(row['predicted'])} against {number(row['observed'])}")
-        for row in nearest.head(6).to_dict("records")
-    )
-    everywhere = " in every cell, from one set of parameters," if len(nearest) > 1 else ""
-    return (
-        f"“{table['statistic'].iloc[0]}” is predicted{everywhere} by {listing(right) or 'none of the observers'}. "
-        f"The nearest is {nearest['label'].iloc[0]}: {values}."
-    )
+    values = "; ".join(within(row["where"], _against(row)) for row in nearest.head(6).to_dict("records"))
+    what = f"“{table['statistic'].iloc[0]}”"
+    if len(nearest) > 1:
+        what += f" in all {len(nearest)} cells of the design"
+    if right:
+        verdict = f"{listing(right)} {'reproduce' if len(right) > 1 else 'reproduces'} {what}"
+    else:
+        verdict = f"No observer reproduces {what}"
+    return f"{verdict}. The nearest is {nearest['label'].iloc[0]}: {values}."
 
 
 def _draw(canvas: "Canvas", table: pd.DataFrame, count: int, across: int) -> None:

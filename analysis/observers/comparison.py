@@ -9,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...config import UserError
-from ...models import Model, find_observer, fitting
+from ...models import Model, StaticPrior, find_observer, fitting
 from ...models.data import Choices, Floats, Trials
 from ...models.fitting import Fit
 from ...models.gain_link import GainLink, gain_link
 from ...models.observers import IRM2
 from ...models.simulation import respond
 from .. import workers
-from ..design import cell_numbers
+from ..design import cell_numbers, cells
+from ..information import informative, why_uninformative
 from ..settings import AnalysisSettings
 from ..task import Prediction
 from ..tasks import TASKS
@@ -113,20 +113,35 @@ def candidates(task: str, settings: AnalysisSettings, own: Sequence[str | Model]
     return list({model.name: model for model in models}.values())
 
 
+def why_not_fitted(task: str, trials: pd.DataFrame, models: Sequence[Model]) -> str:
+    """What keeps these observers from being fitted to these coded trials, or nothing."""
+    scored = trials[trials["scored"]]
+    if not models:
+        return f"none is named for {task}"
+    if len(scored) < MIN_TRIALS:
+        return f"there are fewer than {MIN_TRIALS} scored trials"
+    if not scored["earlier"].any() and not all(isinstance(model, StaticPrior) for model in models):
+        return "no trial has a known trial before it"
+    if TASKS[task].responses:
+        return why_uninformative(scored, scored["y"].to_numpy())
+    return "" if scored.groupby("participant")["y"].nunique().max() > 1 else "nobody's reproductions vary"
+
+
 def link_of(task: str, units: Units, fitted: Fit) -> GainLink | None:
-    """The test rests on the fit of IRM2."""
-    enough = units.keys["participant"].nunique() >= MIN_LINKED
-    if fitted.model.name == IRM2.name and TASKS[task].tests_gain_link and enough and isinstance(units.trials, Choices):
-        return gain_link(units.trials, fitted)
-    return None
+    """The test rests on the fit of IRM2, and on enough participants whose errors show their noise."""
+    trials = units.trials
+    if not (fitted.model.name == IRM2.name and TASKS[task].tests_gain_link and isinstance(trials, Choices)):
+        return None
+    people = pd.DataFrame({"participant": units.keys["participant"].to_numpy()[trials.unit]})
+    difference = trials.durations_s[:, 1] - trials.durations_s[:, 0]
+    telling = [informative(difference[rows], trials.response[rows]) for _, rows in cells(people, ["participant"])]
+    return gain_link(trials, fitted) if np.sum(telling) >= MIN_LINKED else None
 
 
 def start_comparison(
     task: str, trials: pd.DataFrame, models: Sequence[Model], settings: AnalysisSettings, predict: bool = True
 ) -> Callable[[], Comparison]:
     """Begin to fit each model to coded trials, and to simulate the study from each fit. Call the result to wait."""
-    if not models:
-        raise UserError(f"No observers are named for {task}.")
     units = units_of(task, trials, settings)
     jobs = [partial(_fit_and_predict, task, trials, units, model, settings, predict) for model in models]
     results = workers.start(jobs, "Fitting observers")

@@ -12,6 +12,7 @@ from ..report import drawing
 from ..report.section import PAGE_IN, Figure, Section, Table
 from ..report.wording import count, interval, listing, number
 from ..settings import Observers
+from ..task import Context
 from ..tasks import TASKS
 from .comparison import DECISIVE_BIC, MIN_LINKED, Comparison
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
 
-def verdict_section(comparison: Comparison, settings: Observers) -> Section:
+def verdict_section(comparison: Comparison, context: Context) -> Section:
     task, (best, *rivals) = comparison.task, comparison.ranked
     margins = pd.DataFrame({fit.model.label: comparison.shares(fit) - comparison.shares(best) for fit in rivals})
     evidence = pd.concat(
@@ -31,13 +32,14 @@ def verdict_section(comparison: Comparison, settings: Observers) -> Section:
     )
     estimates = comparison.parameters()
     shared = estimates[estimates["participant"] == ""]
-    warnings = [f"The fit of {fit.model.label} did not converge." for fit in comparison.fits if not fit.converged]
+    unsettled = [fit.model.label for fit in comparison.fits if not fit.converged]
+    warnings = [f"In {task}, the fit of {name} did not converge." for name in unsettled]
     stuck = estimates[
         estimates["at_bound"] & (estimates["model"] == best.model.name) & (estimates["parameter"] != "lapse")
     ]
     if len(stuck):
-        which = listing([f"{name} ({number})" for name, number in stuck["parameter"].value_counts().items()])
-        warnings.append(f"{best.model.label} has estimates at a bound, which have no interval: {which}.")
+        which = listing([_whose(str(name), own) for name, own in stuck.groupby("parameter", sort=False)])
+        warnings.append(f"In {task}, {best.model.label} has estimates at a bound, which have no interval: {which}.")
     tables = [
         Table(
             "observer_comparison",
@@ -64,15 +66,16 @@ def verdict_section(comparison: Comparison, settings: Observers) -> Section:
         Table("observer_parameters", "Each participant's parameters", estimates[estimates["participant"] != ""]),
         Table("observer_evidence", "Each participant's share of each BIC", evidence),
     ]
-    findings, notes, figures = [_conclusion(comparison, margins)], list(TASKS[task].caveats), []
+    proviso = f" This holds only {context.order_proviso}." if context.order_assumed else ""
+    findings, notes, figures = [_conclusion(comparison, margins) + proviso], list(TASKS[task].caveats), []
     if rivals:
         caption = f"Each participant's share of the evidence. Points right of the line favour {best.model.label}."
         figures.append(
             Figure(f"{task}_evidence", caption, partial(_draw, margins=margins), (PAGE_IN, 0.9 + 0.3 * len(rivals)))
         )
-    methods = [_method(comparison, settings)]
+    methods = [_method(comparison, context.settings.observers)]
     if link := comparison.link:
-        findings.append(_link_finding(link))
+        findings.append(_link_finding(link) + proviso)
         shown = {
             "beta|ci_low|ci_high": "β [95% CI]",
             "tau": "τ",
@@ -90,11 +93,19 @@ def verdict_section(comparison: Comparison, settings: Observers) -> Section:
             "as the slope β of log(g / (1 − g)²) on log σ."
         )
     if TASKS[task].tests_gain_link:
+        needs = f"IRM2, and {MIN_LINKED} participants who are above chance and yet make errors"
         notes.append(
             "Kalman beating IRM2 does not show that gain follows noise: any spread of g between people can cause that. "
-            + ("The claim rests on β." if link else f"The test of that link needs IRM2 and {MIN_LINKED} participants.")
+            + ("The claim rests on β." if link else f"The test of that link needs {needs}.")
         )
     return Section("Observer models", findings, notes, warnings, figures, tables, methods)
+
+
+def _whose(parameter: str, estimates: pd.DataFrame) -> str:
+    people = estimates["participant"]
+    if (people == "").all():
+        return f"the shared {parameter}, at {number(estimates['estimate'].iloc[0])}"
+    return f"the {parameter} of {count(people.nunique(), 'participant')}"
 
 
 def _method(comparison: Comparison, settings: Observers) -> str:
@@ -134,8 +145,14 @@ def _link_finding(link: GainLink) -> str:
         f"β = {interval(link.beta, link.ci_low, link.ci_high, 2)}, "
         "where an internal reference model has 0 and a Kalman filter 2"
     )
+    if np.isinf([link.ci_low, link.ci_high]).all():
+        return "The data do not determine whether the reference's weight follows noise."
+    if link.ci_low > 2:
+        return f"Noisier participants lean more on their reference, even more than a Kalman filter would: {value}."
+    if link.ci_low > 0 and link.ci_high < 2:
+        return f"Noisier participants lean more on their reference, but less so than a Kalman filter would: {value}."
     if link.ci_low > 0:
-        return f"Noisier participants lean more on their reference: {value}."
+        return f"Noisier participants lean more on their reference, as a Kalman filter would: {value}."
     if link.ci_high < 0:
         return f"Noisier participants lean less on their reference: {value}."
     if link.ci_high < 2:

@@ -48,7 +48,7 @@ def cicchini2012(seed: int) -> Report:
     rows, errors, heard = [], [], []
     for group, (_, weber, error, index) in _GROUPS.items():
         seen, tones = means[group, "visual"], means[group, "auditory"]
-        errors.append(np.hypot(seen["nbias"], seen["cv"]))
+        errors.append(seen["nrmse"])
         heard.append(tones["regression_index"])
         rows += [
             (f"{group}: visual Weber fraction", weber, seen["weber_fraction"], "input, measured back"),

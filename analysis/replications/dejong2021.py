@@ -15,11 +15,11 @@ from ..mixed import Formula
 from ..reading import prepare
 from ..report.page import Report
 from ..report.section import Chapter, Section, Table
-from ..report.wording import bayes_factor, equals, interval, number
+from ..report.wording import interval
 from ..settings import load_settings
 from ..tasks import TASKS
 from ..tasks.discrimination.coding import strata
-from ..tasks.discrimination.context_effects import verdict
+from ..tasks.discrimination.context_effects import evidence
 from ..tasks.discrimination.figure import column, context_figure
 from ..tasks.discrimination.individuals import regress
 from ..tasks.discrimination.ladder import climb
@@ -83,11 +83,9 @@ def dejong2021(seed: int, subjects: int = 200) -> Report:
         ]
         findings.append(
             f"{model.label}: ρ = {interval(*ours, digits=2)}, where the paper has {interval(*published, digits=2)}. "
-            f"There is {verdict(bf01)} "
-            f"effect of the previous comparison (β = {number(beta['delta_lag1'])}, "
-            f"BF01 {equals(bayes_factor(bf01))}); the paper has {'one' if carries else 'none'}."
+            f"{evidence(ladder, 'delta_lag1')} The paper has {'such an effect' if carries else 'no such effect'}."
         )
-        panels.append(column(model.label, ladder, individuals))
+        panels.append(column(model.label, trials, y, ladder, individuals))
     fitted = pd.concat(ladder.table().assign(source=name) for name, ladder in zip(responses, ladders, strict=True))
     unsettled = [
         f"{row['source']}, model {row['model']}: {row['status']}"
@@ -98,7 +96,7 @@ def dejong2021(seed: int, subjects: int = 200) -> Report:
         "The three observers",
         findings,
         warnings=[f"Mixed models that are singular or did not converge: {'; '.join(unsettled)}."] if unsettled else [],
-        figures=[context_figure("context_effects", trials, ladders[0], [panel for panel in panels if panel])],
+        figures=[context_figure("context_effects", "", [panel for panel in panels if panel])],
         tables=[
             Table(
                 "replication",

@@ -6,6 +6,9 @@ import warnings
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from .section import PAGE_IN, Figure
 
 if TYPE_CHECKING:
@@ -44,6 +47,13 @@ def colour(index: int) -> str:
 def series(index: int) -> dict[str, Any]:
     """A marker with each colour, for print in grey."""
     return {"color": colour(index), "marker": _MARKERS[index % len(_MARKERS)]}
+
+
+def means(axes: "Axes", x: ArrayLike, values: ArrayLike, **style: Any) -> None:
+    """Points with error bars. `values` has a row for each: the mean, and the two ends of its interval."""
+    mean, low, high = np.asarray(values, float).T
+    axes.vlines(x, low, high, style["color"], linewidth=0.7, zorder=style.get("zorder", 2))
+    axes.plot(x, mean, **{"linestyle": ""} | style)
 
 
 def opacity(points: int) -> float:

@@ -6,8 +6,9 @@ from typing import Any
 import pandas as pd
 
 from ..curves import fit_curves
-from ..curves_section import curves_section
-from ..design import STRATUM
+from ..curves_figure import Axis
+from ..curves_section import curves_section, usual_measures
+from ..design import STRATUM, levels
 from ..report.section import Section
 from ..settings import AnalysisSettings
 from ..task import Context
@@ -18,6 +19,7 @@ class Bisection(OneStimulus):
     durations = ("first_s", "second_s")
     responses = ("shorter", "longer")
     shared_marker = True
+    pse_name = "PSE"
     caveats = (
         "Bisection says little about observers: its intervals are all near the middle, where a reference hardly "
         "moves them, and 50 trials barely fix one person's noise. Expect no decision, and doubt a narrow one.",
@@ -32,7 +34,9 @@ class Bisection(OneStimulus):
             typical_s=half.groupby([trials[column] for column in STRATUM]).transform("median"),
             stimulus_s=trials["first_s"],
             standard_s=half,
+            level_s=levels(trials, half),
             flip=True,
+            range="",
         )
 
     def curves(self, trials: pd.DataFrame, settings: AnalysisSettings) -> pd.DataFrame:
@@ -40,8 +44,13 @@ class Bisection(OneStimulus):
 
     def sections(self, context: Context) -> list[Section]:
         curves = self.curves(context.trials, context.settings)
-        labels = "Time of the middle marker / midpoint", "P(first interval longer)"
-        return [curves_section(context, curves, labels)]
+        axis, measures = (
+            Axis("Time of the middle marker / midpoint", "P(first interval longer)"),
+            usual_measures(curves),
+        )
+        if "pse_ratio" in measures:
+            measures["pse_ratio"] = measures["pse_ratio"]._replace(name="ratio of PSE to midpoint")
+        return [curves_section(context, curves, axis, measures), self._serial_section(context, curves)]
 
     def procedure(self, protocol: Mapping[str, Any]) -> str:
         placed = {

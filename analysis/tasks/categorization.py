@@ -1,31 +1,42 @@
 """Short or long? The bisection point is the PSE, and the Weber ratio the difference limen over it."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from ..curves import CELL, fit_curves, interval_columns
-from ..curves_section import curves_section
+from ...models.data import Floats
+from ..curves import fit_curves, interval_columns
+from ..curves_figure import Axis
+from ..curves_section import LIMEN, PSE, WEBER_FRACTION, curves_section
 from ..design import STRATUM
+from ..psychometric import SIGMOIDS
 from ..report.section import Section
 from ..report.wording import listing
 from ..settings import AnalysisSettings
-from ..summaries import means_sentence
 from ..task import Context
 from .one_stimulus import OneStimulus
 
-_MEASURES = {"pse_s": "bisection point (s)", "weber_ratio": "Weber ratio", "dl_s": "difference limen (s)"}
+_MEASURES = {
+    "pse_s": PSE._replace(name="bisection point"),
+    "weber_ratio": WEBER_FRACTION._replace(name="Weber ratio"),
+    "dl_s": LIMEN,
+}
 
 
 class Categorization(OneStimulus):
     durations = ("sample_s",)
     responses = ("short", "long")
+    pse_name = "bisection point"
+
+    def _precision(self, sigma: Floats, pse: Floats) -> tuple[str, Floats]:
+        return "Weber ratio", SIGMOIDS["gaussian"].limen * sigma / np.maximum(pse, 1e-6)
 
     def code(self, trials: pd.DataFrame, settings: AnalysisSettings) -> pd.DataFrame:
         """The anchors are taken to be the shortest and the longest duration shown in a valid trial."""
-        shown = trials["sample_s"].where(trials["valid"] == 1).groupby([trials[column] for column in STRATUM])
+        cell = [trials[column] for column in ("group", *STRATUM, "range")]
+        shown = trials["sample_s"].where(trials["valid"] == 1).groupby(cell)
         boundary = (shown.transform("min") * shown.transform("max")).pow(0.5).fillna(trials["sample_s"])
         return trials.assign(
             y=self._choices(trials),
@@ -34,6 +45,7 @@ class Categorization(OneStimulus):
             typical_s=boundary,
             stimulus_s=trials["sample_s"],
             standard_s=boundary,
+            level_s=boundary,
             flip=False,
         )
 
@@ -45,10 +57,8 @@ class Categorization(OneStimulus):
 
     def sections(self, context: Context) -> list[Section]:
         curves = self.curves(context.trials, context.settings)
-        labels = "Sample / geometric mean of the anchors", "P(long)"
-        section = curves_section(context, curves, labels, measures=_MEASURES)
-        ratios = means_sentence(curves, "weber_ratio", "Weber ratio", CELL)
-        return [replace(section, findings=[*section.findings, ratios])]
+        axis = Axis("Sample (s)", "P(long)", seconds=True)
+        return [curves_section(context, curves, axis, _MEASURES), self._serial_section(context, curves)]
 
     def procedure(self, protocol: Mapping[str, Any]) -> str:
         probes = listing([f"{probe:g}" for probe in protocol["probes_s"]])

@@ -11,7 +11,7 @@ from ...report.section import Section
 from ...report.wording import listing
 from ...settings import AnalysisSettings
 from ...task import Context, Exclusion, Statistic, TaskAnalysis
-from . import coding, individuals, ladder, performance, standards
+from . import coding, individuals, ladder, performance, staircases, standards
 from .context_effects import context_sections
 
 _ORDERS = {"first": "followed", "second": "preceded", "mixed": "followed or preceded"}
@@ -23,10 +23,10 @@ class Discrimination(TaskAnalysis):
     tests_gain_link = True
 
     def code(self, trials: pd.DataFrame, settings: AnalysisSettings) -> pd.DataFrame:
-        return coding.code(trials.assign(y=self._choices(trials)))
+        return coding.code(trials.assign(y=self._choices(trials), range=""))
 
     def screen(self, trials: pd.DataFrame, settings: AnalysisSettings) -> list[Exclusion]:
-        return performance.screen(trials, settings.screening)
+        return staircases.screen(trials, settings.screening)
 
     def curves(self, trials: pd.DataFrame, settings: AnalysisSettings) -> pd.DataFrame:
         return standards.fit_standards(trials, settings.psychometric)
@@ -39,7 +39,7 @@ class Discrimination(TaskAnalysis):
 
     def sections(self, context: Context) -> Iterable[Section]:
         effects = context_sections(context)  # first, so that the workers fit while the rest is written
-        return chain([performance.accuracy_section(context), standards.standards_section(context)], effects)
+        return chain([performance.accuracy_section(context), *standards.standards_sections(context)], effects)
 
     def procedure(self, protocol: Mapping[str, Any]) -> str:
         durations, rule = listing([f"{each:g}" for each in protocol["standards_s"]], joiner="or"), protocol["staircase"]

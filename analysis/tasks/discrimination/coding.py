@@ -51,6 +51,7 @@ class Stratum(NamedTuple):
     where: str
     rows: Integers
     terms: tuple[str, ...]
+    people: int
 
 
 def strata(trials: pd.DataFrame, wanted: tuple[str, ...] = TERMS) -> Iterator[Stratum]:
@@ -61,11 +62,12 @@ def strata(trials: pd.DataFrame, wanted: tuple[str, ...] = TERMS) -> Iterator[St
         rows = rows[scored[rows]]
         if not len(rows):
             continue
-        roving = trials.iloc[rows].groupby("participant")["level_s"].nunique().median() > 1
+        standards = trials[["participant", "level_s"]].iloc[rows].groupby("participant")["level_s"].nunique()
+        roving = standards.median() > 1
         reach = {
             term: int(term.partition("_lag")[2] or 0) for term in (*TERMS, *FURTHER) if roving or "standard" not in term
         }
         # Where history is mostly broken, a lag would cost more trials than it is worth.
         reach = {term: back for term, back in reach.items() if np.mean(earlier[rows] >= back) >= 0.5}
         terms = tuple(term for term in wanted if term in reach)
-        yield Stratum(key, label(key, shown), rows[earlier[rows] >= max(reach.values())], terms)
+        yield Stratum(key, label(key, shown), rows[earlier[rows] >= max(reach.values())], terms, len(standards))

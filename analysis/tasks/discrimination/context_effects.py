@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from ...report.section import Figure, Section, Table
-from ...report.wording import bayes_factor, count, equals, interval, listing, within
+from ...report.wording import bayes_factor, count, equals, interval, listing, number, within
 from ...task import Context
-from .coding import Stratum
+from .coding import FURTHER, TERMS, Stratum, strata
 from .figure import column, context_figure
 from .individuals import regress
-from .ladder import MEANINGS, MIN_PARTICIPANTS, MIN_TRIALS, Ladder, climb, ladder_strata
+from .ladder import MEANINGS, MIN_PARTICIPANTS, Ladder, climb, ladder_strata, why_no_ladder
 from .precision_bias import bias_sections
 
+_SMALL = 0.05  # probits for each SD of a predictor
 _FEEDBACK = (
     "An effect of the previous error does not show learning from feedback: observers that ignore feedback have "
     "one too, since an error reveals the noise that entered their reference."
@@ -23,7 +24,14 @@ _INTERACTION = "delta:standard is not a context effect: a Weber fraction that fa
 _METHOD = (
     "Judgments that the comparison was longer were analysed as by de Jong et al. (2021), with probit mixed models "
     "fitted by the Laplace approximation to the same trials. Terms were added one at a time, and compared by "
-    "BF01 = exp((BIC1 − BIC0) / 2)."
+    "BF01 = exp((BIC1 − BIC0) / 2). Evidence for an effect needed BF01 < 1/3 and a 95% interval without 0. Evidence "
+    f"against one needed BF01 > 3 and an interval that held 0 and ruled out {_SMALL:g} probits for each SD of the "
+    "predictor, which moves the chance of a response by up to 2 percentage points."
+)
+_WHICH_BETA = (
+    "A term's β changes with the other terms in the model. The findings quote the best model that has the term, this "
+    "table the first, and the predictive checks the median of the participants' own regressions. Observers' "
+    "responses are one study simulated from their fits."
 )
 
 
@@ -32,39 +40,64 @@ def context_sections(context: Context) -> Iterator[Section]:
     trials, y = context.trials, context.trials["y"].to_numpy()
     observers = [each for each in context.predictions if each.name != "no-prior"]
     sources = {"Data": y} | {each.label: each.example for each in observers}
-    strata = ladder_strata(trials)
-    ladders = climb(trials, [(responses, stratum) for stratum in strata for responses in sources.values()])
+    usable = ladder_strata(trials)
+    ladders = climb(trials, [(responses, stratum) for stratum in usable for responses in sources.values()])
     regressions = {
         title: {each.stratum.where: each for each in regress(trials, responses[None])}
         for title, responses in sources.items()
     }
 
-    def section(number: int, stratum: Stratum) -> Section:
+    def section(place: int, stratum: Stratum) -> Section:
         own = {title: next(ladders) for title in sources}
-        panels = [column(title, ladder, regressions[title].get(stratum.where)) for title, ladder in own.items()]
-        name = "context_effects" + f"_{number}" * (len(strata) > 1)
-        figures = [context_figure(name, trials, own["Data"], list(filter(None, panels)))] if panels[0] else []
-        return _ladder_section(own["Data"], {(each.name, each.label): own[each.label] for each in observers}, figures)
+        panels = [
+            column(title, trials, sources[title], ladder, regressions[title].get(stratum.where), points=title == "Data")
+            for title, ladder in own.items()
+        ]
+        name = f"context_effects_{place}" if len(usable) > 1 else "context_effects"
+        figures = [context_figure(name, stratum.where, list(filter(None, panels)))] if panels[0] else []
+        simulated = {(each.name, each.label): own[each.label] for each in observers}
+        return _ladder_section(own["Data"], simulated, figures, context.order_proviso)
 
-    too_few = [Section("Context effects", notes=[f"The ladder of models needs {MIN_TRIALS} scored trials."])]
-    sections = starmap(section, enumerate(strata, start=1)) if strata else too_few
-    return chain(sections, bias_sections(regressions["Data"].values(), context.predictions))
+    left_out = [
+        within(stratum.where, f"The data do not determine the effects of context, since {why}.")
+        for stratum in strata(trials, (*TERMS, *FURTHER))
+        if (why := why_no_ladder(trials, stratum))
+    ]
+    return chain(
+        starmap(section, enumerate(usable, start=1)),
+        [Section("Context effects", left_out, left_out)] if left_out else [],
+        bias_sections(regressions["Data"].values(), context.predictions),
+    )
 
 
-def verdict(bf01: float) -> str:
-    return "evidence for an" if bf01 < 1 / 3 else "evidence against an" if bf01 > 3 else "no clear evidence on an"
+def evidence(ladder: Ladder, term: str) -> str:
+    """The sentence on one term, or nothing where no model could test it.
+
+    Its size is from the best model if that has it, and its BF01 from the rung that adds it. BIC alone favours no
+    effect wherever the data are few, so the interval must agree.
+    """
+    best, first = ladder.best, ladder.adding(term)
+    if best is None or first is None or np.isnan(bf01 := ladder.bf01(first.formula)):
+        return ""
+    fit = best if term in best.formula.fixed else first
+    estimate, low, high = fit.wald.loc[[term], ["estimate", "low", "high"]].to_numpy(float)[0]
+    value = f"β = {interval(estimate, low, high)} in model {ladder.number(fit)}, BF01 {equals(bayes_factor(bf01))}"
+    effect, small, excludes_zero = f"effect of {MEANINGS[term]}", _SMALL / ladder.spreads[term], low > 0 or high < 0
+    if excludes_zero and bf01 < 1 / 3:
+        caveat = " Observers that ignore feedback can show this too." if term == "feedback_lag1" else ""
+        return f"There is evidence for an {effect}: {value}.{caveat}"
+    if excludes_zero:
+        return f"The evidence for an {effect} is weak: the interval excludes 0, but BF01 is not below 1/3 ({value})."
+    if bf01 > 3 and -small < low and high < small:
+        return f"There is evidence against an {effect} as large as β = ±{number(small)}: {value}."
+    return f"The data neither show nor rule out an {effect}: {value}."
 
 
-def _findings(ladder: Ladder) -> Iterator[str]:
-    """A term's size is from the best model if that has it, and its evidence from the rung that adds it."""
-    best = ladder.best
-    for term, meaning in MEANINGS.items():
-        if best and (first := ladder.adding(term)) and not np.isnan(bf01 := ladder.bf01(first.formula)):
-            wald = (best if term in best.formula.fixed else first).wald
-            size = interval(wald["estimate"][term], wald["low"][term], wald["high"][term])
-            value = f"β = {size}, BF01 {equals(bayes_factor(bf01))}"
-            caveat = " Observers that ignore feedback can show this too." * (term == "feedback_lag1" and bf01 < 1 / 3)
-            yield within(ladder.stratum.where, f"There is {verdict(bf01)} effect of {meaning}: {value}.{caveat}")
+def _findings(ladder: Ladder, proviso: str) -> Iterator[str]:
+    for term in MEANINGS:
+        if sentence := evidence(ladder, term):
+            caveat = f" This holds only {proviso}." if proviso and "_lag" in term else ""
+            yield within(ladder.stratum.where, sentence + caveat)
 
 
 def _coefficients(ladder: Ladder) -> Table:
@@ -72,12 +105,14 @@ def _coefficients(ladder: Ladder) -> Table:
     if best is None:
         return Table("glmm_coefficients", "Coefficients of every model", every)
     shown = {"term": "Term", "estimate|low|high": "β [95% CI]", "se": "SE", "z": "z", "p": "p"}
-    caption = f"Fixed effects of model {list(ladder.fits).index(best.formula) + 1}, which has the lowest BIC"
+    caption = f"Fixed effects of model {ladder.number(best)}, which has the lowest BIC"
     note = "Coefficients are in probits, with Wald intervals and tests. The file has every model."
     return Table("glmm_coefficients", caption, every, shown, note, best.wald.reset_index(names="term"))
 
 
-def _ladder_section(ladder: Ladder, observers: dict[tuple[str, str], Ladder], figures: list[Figure]) -> Section:
+def _ladder_section(
+    ladder: Ladder, observers: dict[tuple[str, str], Ladder], figures: list[Figure], proviso: str
+) -> Section:
     notes = [
         _FEEDBACK,
         _INTERACTION
@@ -94,8 +129,11 @@ def _ladder_section(ladder: Ladder, observers: dict[tuple[str, str], Ladder], fi
     table = ladder.table()
     problems = {"singular": "a random effect has no variance of its own; the fixed effects can still be read"}
     warnings = [
-        f"{'Models' if len(models) > 1 else 'Model'} {listing([str(model) for model in models])}: "
-        f"{status} ({problems.get(str(status), 'left out of the comparisons')})."
+        within(
+            ladder.stratum.where,
+            f"Mixed {'models' if len(models) > 1 else 'model'} {listing([str(model) for model in models])}: "
+            f"{status} ({problems.get(str(status), 'left out of the comparisons')}).",
+        )
         for status, models in table[table["status"] != "ok"].groupby("status")["model"]
     ]
     shown = {
@@ -116,17 +154,24 @@ def _ladder_section(ladder: Ladder, observers: dict[tuple[str, str], Ladder], fi
         _coefficients(ladder),
     ]
     rows = [
-        {"source": name, "label": title, "term": term, "estimate": first.coefficients["estimate"][term]}
+        {"source": name, "label": title, "term": term, "model": each.number(first)}
+        | {"estimate": first.coefficients["estimate"][term]}
         | {"se": first.coefficients["se"][term], "bf01": each.bf01(first.formula), "status": first.status}
         | ladder.stratum.key
         for term in MEANINGS
         for (name, title), each in {("data", "Data"): ladder, **observers}.items()
         if (first := each.adding(term))
     ]
-    shown = {"term": "Term", "label": "Responses of", "estimate": "β", "se": "SE", "bf01": "BF01", "status": "Fit"}
-    note = "Each term is from the model that adds it. Observers' responses are one study simulated from their fits."
+    shown = {"term": "Term", "label": "Responses of", "model": "Model", "estimate": "β", "se": "SE"}
+    shown |= {"bf01": "BF01", "status": "Fit"}
     tables.append(
-        Table("context_effects", "Context effects in the data and in the observers", pd.DataFrame(rows), shown, note)
+        Table(
+            "context_effects",
+            "Context effects in the data and in the observers",
+            pd.DataFrame(rows),
+            shown,
+            _WHICH_BETA,
+        )
     )
     if observers:
         simulated = pd.concat(each.table().assign(source=name) for (name, _), each in observers.items())
@@ -135,7 +180,7 @@ def _ladder_section(ladder: Ladder, observers: dict[tuple[str, str], Ladder], fi
         )
     return Section(
         within(ladder.stratum.where, "Context effects"),
-        list(_findings(ladder)),
+        list(_findings(ladder, proviso)),
         notes,
         warnings,
         figures,

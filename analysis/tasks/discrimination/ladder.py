@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ... import workers
+from ...information import why_uninformative
 from ...mixed import Formula, MixedFit, fit_chain
 from ...report.wording import within
 from .coding import FURTHER, TERMS, Stratum, predictors, strata
@@ -55,6 +56,10 @@ class Ladder:
     stratum: Stratum
     fits: dict[Formula, MixedFit]
     against: Rungs
+    spreads: dict[str, float]  # the SD of each predictor
+
+    def number(self, fit: MixedFit) -> int:
+        return list(self.fits).index(fit.formula) + 1
 
     def bf01(self, formula: Formula) -> float:
         """The evidence for the simpler model: exp((BIC1 − BIC0) / 2)."""
@@ -115,7 +120,15 @@ def _table(trials: pd.DataFrame, y: np.ndarray, stratum: Stratum) -> pd.DataFram
 
 
 def ladder_strata(trials: pd.DataFrame) -> list[Stratum]:
-    return [stratum for stratum in strata(trials, (*TERMS, *FURTHER)) if len(stratum.rows) >= MIN_TRIALS]
+    """Those that can have a ladder."""
+    return [stratum for stratum in strata(trials, (*TERMS, *FURTHER)) if not why_no_ladder(trials, stratum)]
+
+
+def why_no_ladder(trials: pd.DataFrame, stratum: Stratum) -> str:
+    if len(stratum.rows) < MIN_TRIALS:
+        return f"there are fewer than {MIN_TRIALS} scored trials"
+    own = trials[["participant", "first_s", "second_s", "y"]].iloc[stratum.rows]
+    return why_uninformative(own, own["y"].to_numpy())
 
 
 def climb(
@@ -129,15 +142,15 @@ def climb(
         cut = len(against) - 3 if len(against) > 8 else len(against)  # into two chains of about equal work
         chains = [chain for chain in (list(against)[:cut], list(against)[cut:]) if chain]
         jobs += [partial(fit_chain, table, chain) for chain in chains]
-        plans.append((stratum, against, len(chains)))
+        plans.append((stratum, against, dict(table[list(stratum.terms)].std()), len(chains)))
     if plans:
-        log.info(f"Fitting {sum(len(rungs) for _, rungs, _ in plans)} mixed models")
+        log.info(f"Fitting {sum(len(rungs) for _, rungs, _, _ in plans)} mixed models")
     results = workers.start(jobs, "Fitting mixed models")
 
     def wait() -> Iterator[Ladder]:
         done = iter(results())
-        for stratum, against, chains in plans:
-            yield Ladder(stratum, {fit.formula: fit for _ in range(chains) for fit in next(done)}, against)
+        for stratum, against, spreads, chains in plans:
+            yield Ladder(stratum, {fit.formula: fit for _ in range(chains) for fit in next(done)}, against, spreads)
 
     return wait()
 

@@ -7,7 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from ....models.data import Floats
+from ....models.fitting import Z
 from ...inference import fisher_interval, spearman
+from ...information import LEAST_OWN
 from ...report import drawing
 from ...report.section import COLUMN_IN, Figure, Section, Table
 from ...report.wording import interval, listing, number, within
@@ -17,40 +20,48 @@ from .individuals import MIN_CORRELATED, RHO, Individuals
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
+_INFORMATIVE = f"who have enough trials, are above chance and made at least {LEAST_OWN} errors"
+
 
 def bias_sections(regressions: Iterable[Individuals], predictions: Sequence[Prediction]) -> list[Section]:
     correlated = [each for each in regressions if each.correlated]
     if not correlated:
-        need = f"at least {MIN_CORRELATED} participants, each with more than one standard"
+        need = f"at least {MIN_CORRELATED} participants with more than one standard, {_INFORMATIVE}"
         return [Section("Precision and bias", notes=[f"The precision–bias correlation is left out: it needs {need}."])]
     return [_section(each, predictions, f"_{n}" * (len(correlated) > 1)) for n, each in enumerate(correlated, start=1)]
 
 
+def _direction(low: float, high: float, bias: Floats) -> str:
+    """The bias has a sign, so a lower value is a smaller bias only where it is mostly above 0."""
+    if low <= 0 <= high:
+        return "Precision is not reliably related to bias"
+    if abs(np.sign(bias).sum()) <= Z * np.sqrt(len(bias)):  # the sign test
+        return f"Bias takes both signs, and is {'lower' if high < 0 else 'higher'} in more precise participants"
+    return f"More precise participants are {'less' if high * np.median(bias) < 0 else 'more'} biased"
+
+
 def _section(data: Individuals, predictions: Sequence[Prediction], suffix: str) -> Section:
-    where, rho, n = data.stratum.where, data.rho[0], len(data.participants)
-    rows = [("data", "Data", rho, *fisher_interval(rho, n))]
-    rows += [
-        (each.name, each.label, *np.nanquantile(each.statistics[Statistic(RHO, where)], [0.5, 0.025, 0.975]))
-        for each in predictions
-    ]
-    table = pd.DataFrame(rows, columns=pd.Index(["source", "label", "rho", "ci_low", "ci_high"])).assign(
-        n=n, **data.stratum.key
-    )
-    direction = (
-        "less biased" if rows[0][4] < 0 else "more biased" if rows[0][3] > 0 else "not reliably more or less biased"
-    )
-    finding = f"More precise participants are {direction}: Spearman's ρ = {interval(*rows[0][2:], digits=2)}."
+    where, rho, each = data.stratum.where, data.rho[0], data.table()
+    known = each.dropna(subset="bias")
+    low, high = fisher_interval(rho, len(known))
+    rows = [("data", "Data", rho, low, high)]
+    rows += [(model.name, model.label, *model.range_of(Statistic(RHO, where))) for model in predictions]
+    table = pd.DataFrame(rows, columns=pd.Index(["source", "label", "rho", "ci_low", "ci_high"]))
+    table = table.assign(n=len(known), **data.stratum.key)
+    finding = f"{_direction(low, high, known['bias'].to_numpy())}: Spearman's ρ = {interval(rho, low, high, digits=2)}"
+    if len(known) < data.stratum.people:
+        finding += f", in only the {len(known)} of {data.stratum.people} participants {_INFORMATIVE}"
+    finding += "."
     if predictions:
-        fitting = [title for _, title, _, low, high in rows[1:] if low <= rho <= high]
+        fitting = [title for _, title, _, least, most in rows[1:] if least <= rho <= most]
         finding += (
             " On this design, that is "
             f"{f'within the range of {listing(fitting)}' if fitting else 'outside the range of every observer'}."
         )
-    each = data.table()
-    raw = spearman(data.beta["delta"], data.beta["standard"])[0]
+    raw = spearman(data.precision, data.beta["standard"])[0]
     caption = (
-        "The raw coefficient of the standard, which grows with precision even where the "
-        f"constant error is the same (ρ = {number(raw, 2)})."
+        f"Each participant's β(standard), not divided by their precision, against that precision "
+        f"(ρ = {number(raw, 2)}). If all had the median bias, they would lie on the dashed line."
     )
     note = "The data's interval is from Fisher's z. An observer's is the central 95% of studies simulated from its fit."
     return Section(
@@ -60,7 +71,7 @@ def _section(data: Individuals, predictions: Sequence[Prediction], suffix: str) 
             "Bias is the constant error, β(standard) / β(delta). "
             "Judge ρ against what each observer gives on this design, and not against 0."
         ],
-        figures=[Figure(f"precision_raw_bias{suffix}", caption, partial(_draw_raw, each=each), (COLUMN_IN, 2.3))],
+        figures=[Figure(f"precision_raw_bias{suffix}", caption, partial(_draw_raw, each=known), (COLUMN_IN, 2.3))],
         tables=[
             Table(
                 "precision_bias",
@@ -82,4 +93,6 @@ def _draw_raw(canvas: "Canvas", each: pd.DataFrame) -> None:
     axes.plot(
         each["delta"], each["standard"], "o", color=drawing.COLOURS[0], markersize=3, alpha=drawing.opacity(len(each))
     )
+    ends = np.array([0, each["delta"].max()])
+    axes.plot(ends, each["bias"].median() * ends, "--", color=drawing.GREY, linewidth=0.8)
     axes.set(xlabel="Precision, β(delta) (probits per Δd)", ylabel="β(standard) (probits per s)")

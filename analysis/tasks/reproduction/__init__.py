@@ -16,6 +16,7 @@ from ...settings import AnalysisSettings
 from ...task import Context, Statistic, TaskAnalysis
 from .estimates import CELL, estimate, find_slips, measure
 from .priors import priors_section
+from .samples import each_sample, sample_means, samples_section
 from .tendency import tendency_section
 
 _DESCRIBED = {"regression_index": "Regression index", "previous_trial": "Previous sample (slope)", "cv": "CV"}
@@ -69,8 +70,13 @@ class Reproduction(TaskAnalysis):
         return found
 
     def sections(self, context: Context) -> list[Section]:
-        estimates = estimate(context.trials)
-        return [tendency_section(context, estimates), priors_section(context, estimates)]
+        estimates, each = estimate(context.trials), each_sample(context.trials)
+        means = sample_means(each)
+        return [
+            tendency_section(context, estimates, means),
+            samples_section(each, means),
+            priors_section(context, estimates),
+        ]
 
     def procedure(self, protocol: Mapping[str, Any]) -> str:
         ranges = listing(

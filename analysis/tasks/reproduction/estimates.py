@@ -1,4 +1,4 @@
-"""Slips, the regression index, and the partition of error in Eq. 2–5 of Cicchini et al. (2012)."""
+"""Slips, and each participant's constant error, regression index and slope on the previous sample."""
 
 import numpy as np
 import pandas as pd
@@ -8,15 +8,10 @@ from numpy.typing import NDArray
 from ....models.data import Floats, Integers
 from ...design import STRATUM, cell_numbers, cells
 from ...history import lag
+from .partition import centred_sessions, partition
 
 CELL = [*STRATUM, "range"]
-MEASURES = {
-    "regression_index": "regression index",
-    "previous_trial": "slope on the previous sample",
-    "nbias": "NBIAS",
-    "cv": "CV",
-    "nrmse": "NRMSE",
-}
+_BIAS_FLOOR = 0.03  # of CV / √n, the NBIAS that scatter alone can mimic
 _MIN_SCREENED = 10
 _MAD_TO_SD = 1.4826
 
@@ -74,14 +69,21 @@ def measure(trials: pd.DataFrame, y: Floats) -> tuple[pd.DataFrame, dict[str, Fl
         varied & (left > 1e-10) & (lagged.sizes > 3), left, np.nan
     )
 
-    error = _Groups(cell_numbers(table, [*by, "session"])).centre(held - sample)  # Eq. 2
-    scatter = _Groups(cell_numbers(table, [*by, "level_s"])).centre(error)
-    nbias, cv = (np.sqrt(cell.mean(part**2)) / cell.mean(sample) for part in (error - scatter, scatter))
-    measures = dict(zip(MEASURES, (1 - slope, carried, nbias, cv, np.hypot(nbias, cv)), strict=True))
+    error, level = held - sample, table["level_s"].to_numpy()
+    session = centred_sessions(table, by)
+    parts = np.empty((3, len(y), len(keys)))
+    for number, (_, rows) in enumerate(cells(table, by)):
+        parts[..., number] = partition(error[:, rows], level[rows], session[rows])
+    nbias, cv, nrmse = parts / cell.mean(sample)
+    measures = {"constant_error_s": cell.mean(error), "regression_index": 1 - slope, "previous_trial": carried}
+    measures |= {"nbias": nbias, "cv": cv, "nrmse": nrmse}
     return keys.assign(n_trials=cell.sizes, mean_sample_s=cell.mean(sample)), measures
 
 
 def estimate(trials: pd.DataFrame) -> pd.DataFrame:
     keys, measures = measure(trials, trials["y"].to_numpy()[None])
     slips = trials.groupby(["participant", *CELL], as_index=False).agg(n_slips=("slip", "sum"))
-    return keys.assign(**{name: values[0] for name, values in measures.items()}).merge(slips, how="left")
+    table = keys.assign(**{name: values[0] for name, values in measures.items()}).merge(slips, how="left")
+    floor = table["cv"] / np.sqrt(table["n_trials"])
+    lost = (floor > _BIAS_FLOOR) & (table["nbias"] < 2 * floor)
+    return table.assign(nbias_doubt=np.where(lost, "there are too few trials to tell bias from scatter", ""))

@@ -67,6 +67,26 @@ def fit_priors(ranges: pd.DataFrame, point: Integers, durations: Sequence[Floats
     return fits
 
 
+def _finding(fits: Sequence[PriorFit], points: int, possible: int) -> str:
+    """One model always has the highest R², so it is named only where chance would seldom give as much."""
+    best, second = sorted(fits, key=lambda fit: -np.nan_to_num(fit.r2, nan=-np.inf))[:2]
+    over = f"over {count(points, 'point')}"
+    if points < possible:
+        over += f", leaving out {possible - points} without both estimates"
+    chance = scipy.special.betaincinv(0.5, (points - 2) / 2, 0.95)  # the R² of an unrelated predictor, 1 time in 20
+    if not best.r2 > chance:
+        return (
+            "No model predicts the regression index from the Weber fraction in bisection reliably better than the "
+            f"mean does, {over}."
+        )
+    values = "".join(f"; {_WORDS[name]} = {number(value)}" for name, value in best.model.values.items())
+    return (
+        "From Weber fractions in bisection, the regression index is best predicted by "
+        f"{best.model.label} (R² = {number(best.r2, 2)}{values}), "
+        f"then {second.model.label} ({number(second.r2, 2)}), {over}."
+    )
+
+
 def priors_section(context: Context, estimates: pd.DataFrame) -> Section:
     ranges = join(context, estimates) if "bisection" in context.study else pd.DataFrame()
     by = ["participant", "group", *CELL[:-1]]
@@ -81,33 +101,23 @@ def priors_section(context: Context, estimates: pd.DataFrame) -> Section:
     durations = [samples[key] for key in ranges[keys].itertuples(index=False, name=None)]
     fits = fit_priors(ranges, cell_numbers(ranges, by), durations)
     points = ranges.groupby(by, as_index=False)[
-        [*interval_columns("weber_fraction"), "regression_index", "nbias", "cv"]
+        [*interval_columns("weber_fraction"), "regression_index", "nbias", "cv", "nrmse"]
     ].mean()
     table = pd.DataFrame(
         {"model": model.name, "label": model.label, "r2": r2, "n_points": len(points)}
         | {"parameter": "".join(model.values), "estimate": next(iter(model.values.values()), np.nan)}
         for model, r2 in fits
     )
-    best, second = sorted(fits, key=lambda fit: -fit.r2)[:2]
-    values = "".join(f"; {_WORDS[name]} = {number(value)}" for name, value in best.model.values.items())
-    finding = (
-        "From Weber fractions in bisection, the regression index is best predicted by "
-        f"{best.model.label} (R² = {number(best.r2, 2)}{values}), "
-        f"then {second.model.label} ({number(second.r2, 2)}), over {count(len(points), 'point')}."
-        if best.r2 > 0.01
-        else "No model predicts the regression index from the Weber fraction in bisection better than the mean does."
-    )
     middle = durations[int(np.argsort([each.mean() for each in durations])[len(durations) // 2])]
-    repeats = max(float(ranges["n_trials"].median()) / len(middle), 1)
     shown = {"label": "Model", "parameter": "Parameter", "estimate": "Estimate", "r2": "R²"}
     note = (
         "R² is below 0 where a model does worse than the mean. Noise in the Weber fractions lowers it for every model."
     )
     return Section(
         _TITLE,
-        [finding],
-        ["R² describes and does not test. The fits to every trial, below, weigh these models against each other."],
-        figures=prior_figures(points, [fit.model for fit in fits], middle, repeats),
+        [_finding(fits, len(points), estimates.groupby(by).ngroups)],
+        ["R² describes and does not test. Fits to every trial are the way to weigh these models against each other."],
+        figures=prior_figures(points, [fit.model for fit in fits], middle),
         tables=[
             Table("prior_models", "Models of the regression index", table, shown, note),
             Table("precision_tendency", "Each participant's Weber fraction and regression index", points),

@@ -10,25 +10,41 @@ from ...design import cells, label, varying
 from ...report import drawing
 from ...report.section import Figure, Section, Table
 from ...report.wording import count
-from ...summaries import headings, means_sentence, summarise
+from ...summaries import Measure, headings, summarise
 from ...task import Context
-from .estimates import CELL, MEASURES
+from .estimates import CELL
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
 _PANEL, _SERIES = ["modality", "group"], ["protocol", "condition", "range"]
 _SAME_S = 0.011  # durations this near are one, give or take a frame
+_NOTE = (
+    "The constant error is the reproduction minus the sample. A regression index of 0 is veridical, and 1 is complete "
+    "regression to the mean. With the constant error taken out, NBIAS is the error that depends on the sample, CV the "
+    "scatter, and NRMSE both together, each as a share of the mean sample."
+)
+_METHOD = (
+    "The constant error is the mean of reproduction minus sample, and the regression index is 1 minus the slope of "
+    "reproductions on samples, each within a range. NBIAS and CV follow Eq. 2–5 of Cicchini et al. (2012), as root "
+    "mean squares over the samples, corrected for their degrees of freedom. With under 10 repeats of each sample, a "
+    "fitted curve stood in for the samples' means."
+)
 
 
-def tendency_section(context: Context, table: pd.DataFrame) -> Section:
+def tendency_section(context: Context, table: pd.DataFrame, means: pd.DataFrame) -> Section:
+    """`table` has each participant's estimates, and `means` the means at each sample."""
     trials, sds = context.trials, context.settings.screening.slip_sds
     by = ["group", *CELL]
-    summary = summarise("Central tendency", context.task, table, MEASURES, by)
-    findings = [
-        *summary.findings,
-        *(means_sentence(table, name, MEASURES[name], by) for name in ("previous_trial", "nrmse")),
-    ]
+    measures = {
+        "constant_error_s": Measure("constant error", "s"),
+        "regression_index": Measure("regression index"),
+        "previous_trial": Measure("slope on the previous sample", proviso=context.order_proviso),
+        "cv": Measure("CV"),
+        "nbias": Measure("NBIAS", findings="nothing", doubt="nbias_doubt"),
+        "nrmse": Measure("NRMSE"),
+    }
+    summary = summarise("Central tendency", context.task, table, measures, by, over=["range"])
     slips, scored = trials["slip"].sum(), trials["scored"].sum()
     rule = f"more than {sds:g} robust SDs from the participant's own log–log line"
     screening = (
@@ -37,38 +53,34 @@ def tendency_section(context: Context, table: pd.DataFrame) -> Section:
     screening = screening if sds else "Slips were not screened."
     shown = {"participant": "Participant"} | headings(table, by) | {"n_trials": "Trials", "n_slips": "Slips"}
     shown |= {
+        "constant_error_s": "Constant error (s)",
         "regression_index": "Regression index",
         "previous_trial": "Previous sample",
         "nbias": "NBIAS",
         "cv": "CV",
         "nrmse": "NRMSE",
     }
-    method = (
-        "The regression index is 1 minus the slope of reproductions on samples, within a range. NBIAS and CV follow "
-        "Eq. 2–5 of Cicchini et al. (2012), as root mean squares over the samples."
-    )
     return Section(
         "Central tendency",
-        findings,
-        ["A regression index of 0 is veridical, and 1 is complete regression to the mean.", screening],
-        figures=_figures(trials[trials["scored"] & ~trials["slip"]]),
+        summary.findings,
+        [_NOTE, screening],
+        figures=_figures(trials[trials["scored"] & ~trials["slip"]], means[means["measure"] == "mean_s"]),
         tables=[*summary.tables, Table("reproduction", "Each participant's reproductions", table, shown)],
-        methods=[screening, method, *summary.methods],
+        methods=[screening, _METHOD, *summary.methods],
     )
 
 
-def _figures(trials: pd.DataFrame) -> list[Figure]:
+def _figures(trials: pd.DataFrame, means: pd.DataFrame) -> list[Figure]:
     shown = varying(trials, ["group", *CELL])
     panel, series = ([column for column in among if column in shown] for among in (_PANEL, _SERIES))
     order = trials.groupby(_SERIES)["sample_s"].transform("mean").round(2)
     names = {label(key, series): order.iloc[rows[0]] for key, rows in cells(trials, series)}
     styles = {name: index for index, name in enumerate(sorted(names, key=names.__getitem__))}
-    each = trials.groupby([*shown, "level_s", "participant"], as_index=False)[["sample_s", "y"]].mean()
-    means = each.groupby([*shown, "level_s"], as_index=False)[["sample_s", "y"]].mean()
     number = len(list(cells(means, panel)))
     across = trials["group"].nunique() if 1 < trials["group"].nunique() <= 4 else 3
     layout = {"panel": panel, "series": series, "styles": styles, "across": across}
-    caption = "Mean reproduction against the sample, with fitted lines. The dashed line is equality."
+    bars = "95% intervals over participants and " if means["n"].max() > 1 else ""
+    caption = f"Mean reproduction against the sample, with {bars}fitted lines. The dashed line is equality."
     figures = [
         Figure(
             "central_tendency",
@@ -81,7 +93,7 @@ def _figures(trials: pd.DataFrame) -> list[Figure]:
     pairs = trials[["range", "level_s"]].drop_duplicates()
     sharing = {
         level: pairs["range"][(pairs["level_s"] - level).abs() < _SAME_S].nunique()
-        for level in means["level_s"].unique()
+        for level in pairs["level_s"].unique()
     }
     if max(sharing.values()) > 1:
         level = np.median([level for level, ranges in sharing.items() if ranges == max(sharing.values())])
@@ -99,17 +111,17 @@ def _draw_means(
     canvas: "Canvas", means: pd.DataFrame, panel: list[str], series: list[str], styles: dict[str, int], across: int
 ) -> None:
     parts = list(cells(means, panel))
-    ends = means["sample_s"].min(), means["sample_s"].max()
+    ends = means["level_s"].min(), means["level_s"].max()
     for axes, (key, rows) in zip(
         drawing.panels(canvas, len(parts), across, sharex=True, sharey=True), parts, strict=True
     ):
         axes.plot(ends, ends, "--", color=drawing.GREY, linewidth=0.7)
         for line, own in cells(means.iloc[rows], series):
-            x, y = means[["sample_s", "y"]].to_numpy()[rows[own]].T
+            x, y = means["level_s"].to_numpy()[rows[own]], means[["mean", "ci_low", "ci_high"]].to_numpy()[rows[own]]
             index = styles[label(line, series)]
-            axes.plot(x, y, linestyle="", markersize=3, label=label(line, series) or None, **drawing.series(index))
+            drawing.means(axes, x, y, markersize=3, label=label(line, series) or None, **drawing.series(index))
             if len(x) > 1:
-                axes.plot(x, np.polyval(np.polyfit(x, y, 1), x), color=drawing.colour(index))
+                axes.plot(x, np.polyval(np.polyfit(x, y[:, 0], 1), x), color=drawing.colour(index))
         axes.set_title(label(key, panel))
     canvas.supxlabel("Sample (s)", fontsize=8)
     canvas.supylabel("Reproduction (s)", fontsize=8)
