@@ -15,16 +15,33 @@ from ...config.columns import COLUMNS
 READ = tuple(name for name in COLUMNS if not name.startswith("planned_") and name not in ("gap_s", "correct"))
 UNITS = {"s": 1.0, "ms": 0.001}
 
-_NO_TEXT = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "None", "NULL", "null"}
-_NO_VALUE = {text.casefold() for text in _NO_TEXT} | {"undefined", "-", ".", "--", "[]"}
+_NO_NAME = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "NULL", "null"}
+_NO_VALUE = {text.casefold() for text in _NO_NAME} | {"none", "undefined", "-", ".", "--", "[]"}
 _TRUTH = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+_ITEM = re.compile(r"""u?'([^']*)'|u?"([^"]*)"|np\.float\d+\(([^)]*)\)|([^,\s]+)""")
+
+SEVERAL = (
+    "is a list of several items, and any of them could be meant. Keep one in the cell: "
+    "PsychoPy Builder can store the first or the last key alone."
+)
+THOUSANDS = "ms could have a thousands mark or a decimal one. Save it without."
 
 # Names the file, row and column of the first cell where a mask holds.
 Locate = Callable[[NDArray[np.bool_], str], str]
 
 
 def tidy(cell: object) -> str:
-    return unicodedata.normalize("NFC", str(cell)).strip()
+    """A list of one item, as PsychoPy Builder writes, is that item."""
+    text = unicodedata.normalize("NFC", str(cell)).strip()
+    items = list_items(text)
+    return items[0] if len(items) == 1 else text
+
+
+def list_items(text: str) -> list[str]:
+    """The items of a cell such as ['f', 'j'], and none for any other cell."""
+    if not (text.startswith("[") and text.endswith("]")):
+        return []
+    return ["".join(groups).strip() for groups in _ITEM.findall(text[1:-1])]
 
 
 def natural(text: str) -> list[tuple[int, str]]:
@@ -32,31 +49,36 @@ def natural(text: str) -> list[tuple[int, str]]:
     return [(int(part), part) if part.isdecimal() else (-1, part) for part in re.split(r"(\d{1,18})", text)]
 
 
+def refuse_cells(faulty: NDArray[np.bool_], cells: NDArray, column: str, locate: Locate, cause: str) -> None:
+    if faulty.any():
+        text = tidy(cells[faulty.argmax()])
+        raise UserError(f"{locate(faulty, column)}: {text!r} {SEVERAL if list_items(text) else cause}")
+
+
 def parse(column: str, cells: NDArray, scale: NDArray[np.float64], locate: Locate) -> "NDArray | pd.Categorical[str]":
     """`scale` gives the seconds in each cell's unit."""
-    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
 
     def refuse(faulty: NDArray[np.bool_], cause: str) -> None:
-        if faulty.any():
-            raise UserError(f"{locate(faulty, column)}: {tidy(cells[faulty.argmax()])!r} {cause}")
+        refuse_cells(faulty, cells, column, locate, cause)
 
     kind, labels, default = COLUMNS[column].kind, COLUMNS[column].labels, COLUMNS[column].default
     if kind in ("text", "label"):
-        texts = _texts(column, [tidy(cell) for cell in distinct])
+        codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+        texts = _texts(column, ["" if pd.isna(cell) else tidy(cell) for cell in distinct])
         categories = sorted(set(texts), key=natural)
         parsed = pd.Categorical.from_codes(
             pd.Index(categories).get_indexer(pd.Index(texts))[codes], pd.Index(categories)
         )
-        if labels and column != "response":  # its labels depend on the task
+        if column == "response":  # its labels depend on the task
+            refuse(parsed.isin([text for text in categories if list_items(text)]), SEVERAL)
+        elif labels:
             refuse(~parsed.isin(labels), f"should be one of {', '.join(labels)}.")
         return parsed
 
-    numbers, faulty, grouped = _numbers(distinct)
-    refuse(faulty[codes], "is not a number.")
-    numbers = numbers[codes]
+    numbers, grouped = parse_numbers(column, cells, locate)
     if column.endswith("_s"):
         if column != "rt_s":
-            refuse(grouped[codes] & (scale < 1), "ms could have a thousands mark or a decimal one. Save it without.")
+            refuse(grouped & (scale < 1), THOUSANDS)
         return numbers * scale
     if kind == "count":
         numbers = numbers if default is None else np.nan_to_num(numbers, nan=int(default))
@@ -67,32 +89,36 @@ def parse(column: str, cells: NDArray, scale: NDArray[np.float64], locate: Locat
     return numbers
 
 
-def _texts(column: str, texts: list[str]) -> list[str]:
-    default = str(COLUMNS[column].default or "")
-    if column == "participant":  # NA can be someone's initials
-        return ["" if text in ("nan", "<NA>", "None") else text for text in texts]
-    if column in ("task", "response", "source", "modality"):
-        return [default if text.casefold() in _NO_VALUE else text.casefold() for text in texts]
-    spelling: dict[str, str] = {}
-    texts = [default if text in _NO_TEXT else text for text in texts]
-    if column in ("session", "segment", "level"):  # a spreadsheet turns 01 into 1, and 0.3 into 0,30
-        texts = [
-            f"{float(text.replace(',', '.')):.15g}" if re.fullmatch(r"\d+([.,]\d+)?", text) else text for text in texts
-        ]
-    return [spelling.setdefault(text.casefold(), text) for text in texts]
-
-
-def _numbers(cells: NDArray) -> tuple[NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_]]:
-    """The values, which cells are not numbers, and which look like 1,200."""
-    numbers = np.array(pd.to_numeric(pd.Series(cells), errors="coerce"), float)
-    faulty, grouped = np.zeros((2, len(cells)), bool)
+def parse_numbers(column: str, cells: NDArray, locate: Locate) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """The values, with NaN for none, and which cells look like 1,200."""
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    numbers = np.array(pd.to_numeric(pd.Series(distinct), errors="coerce"), float)
+    faulty, grouped = np.zeros((2, len(distinct)), bool)
     for index in np.flatnonzero(np.isnan(numbers)):
-        text = tidy(cells[index]).casefold().replace("−", "-")
+        text = tidy(distinct[index]).casefold().replace("−", "-")
         if text not in _NO_VALUE:
             try:
                 numbers[index] = float(_TRUTH.get(text, text).replace(",", ".").replace("_", "?"))
             except ValueError:
                 faulty[index] = True
+    refuse_cells(faulty[codes], cells, column, locate, "is not a number.")
     for index in np.flatnonzero((numbers >= 1) & (numbers < 10)):
-        grouped[index] = isinstance(cells[index], str) and len(tidy(cells[index])) == 5
-    return np.where(np.isfinite(numbers), numbers, np.nan), faulty, grouped
+        grouped[index] = isinstance(distinct[index], str) and len(tidy(distinct[index])) == 5
+    return np.where(np.isfinite(numbers), numbers, np.nan)[codes], grouped[codes]
+
+
+def _texts(column: str, texts: list[str]) -> list[str]:
+    """As a condition, a group or the like, None is a name: no load, no cue, no drug."""
+    default = str(COLUMNS[column].default or "")
+    if column == "participant":  # NA can be someone's initials
+        return ["" if text in ("nan", "<NA>", "None") else text for text in texts]
+    if column in ("task", "response", "source", "modality"):
+        return [default if text.casefold() in _NO_VALUE else text.casefold() for text in texts]
+    no_name = _NO_NAME | {"None"} if column == "level" else _NO_NAME  # a level stands for a duration
+    spelling: dict[str, str] = {}
+    texts = [default if text in no_name else text for text in texts]
+    if column in ("session", "segment", "level"):  # a spreadsheet turns 01 into 1, and 0.3 into 0,30
+        texts = [
+            f"{float(text.replace(',', '.')):.15g}" if re.fullmatch(r"\d+([.,]\d+)?", text) else text for text in texts
+        ]
+    return [spelling.setdefault(text.casefold(), text) for text in texts]

@@ -1,13 +1,15 @@
 """Find the files to read."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from ...config import UserError
 from ..report.manifest import is_result
+from .formats import find_format
 
 MAX_BYTES = 2_000_000_000
 MAX_TRIALS = 10_000_000
+EARLIER_RESULT = "an earlier result"
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _TABLES = (".csv", ".tsv", ".txt", ".dat", *WORKBOOKS)
 
@@ -18,33 +20,46 @@ def find_files(paths: Iterable[str | Path]) -> tuple[dict[Path, bool], dict[Path
     others: dict[Path, str] = {}
     for path in (Path(given).resolve() for given in paths):
         if path.is_file():
+            if kind := find_format(path):
+                raise UserError(kind.refusal(path.name))
             tables[path] = True
         elif path.is_dir():
             for found in sorted(path.rglob("*")):
                 hidden = any(part.startswith((".", "~$", "__")) for part in found.relative_to(path).parts)
                 if hidden or not found.is_file():
                     continue
-                if is_result(found):
-                    others[found] = "an earlier result"
+                if _is_result(found):
+                    others[found] = EARLIER_RESULT
                 elif found.suffix.lower() in _TABLES:
                     tables.setdefault(found, False)
                 elif not (found.suffix == ".json" and found.with_suffix(".csv").exists()):
                     others[found] = "not a table"
         else:
             raise UserError(f"{path}: no such file or folder.")
+    return tables, {path: why for path, why in others.items() if path not in tables}
+
+
+def require_size(tables: Collection[Path]) -> None:
+    """Counting lines takes a moment, where reading them would take minutes."""
     if (size := sum(path.stat().st_size for path in tables)) > MAX_BYTES:
         raise UserError(
             f"The input has {size / 1e9:.1f} GB, and the limit is {MAX_BYTES / 1e9:g}. Analyse it in parts."
         )
-    return tables, {path: why for path, why in others.items() if path not in tables}
-
-
-def require_size(tables: Iterable[Path]) -> None:
-    """Counting lines takes a moment, where reading them would take minutes."""
     lines = 0
     for path in tables:
         if path.suffix.lower() not in WORKBOOKS:
             with path.open("rb") as file:
                 lines += sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b"")) - 1
-        if lines > MAX_TRIALS:
-            raise UserError(f"The input has more than {MAX_TRIALS:,} rows, which is the limit. Analyse it in parts.")
+        require_rows(lines)
+
+
+def require_rows(rows: float, what: str = "rows") -> None:
+    if rows > MAX_TRIALS:
+        raise UserError(f"The input has more than {MAX_TRIALS:,} {what}, which is the limit. Analyse it in parts.")
+
+
+def _is_result(path: Path) -> bool:
+    try:
+        return is_result(path)
+    except UserError:  # the list of results is damaged, but their folders still tell them
+        return path.parent.name in ("figures", "tables")

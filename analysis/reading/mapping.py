@@ -1,21 +1,28 @@
 """A --columns file: how another layout maps onto ours."""
 
-import codecs
-import json
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-import numpy as np
-import pandas as pd
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from ...config import UserError
-from ...config.settings import Layer, Settings, one_of, read_toml, validate
+from ...config.columns import COLUMNS
+from ...config.settings import Layer, Settings, one_of, read_toml, unknown, validate
 from ..settings import TaskName, Text
-from .cells import READ, UNITS, tidy
-from .sheets import Cells, Sheet, plain
+from ..tasks import TASKS
+from .cells import READ, UNITS
+from .formula import Formula
+from .header import Header, plain
+from .required import CHOICES, lacking
+
+ONE_ROW_PER_TRIAL = (
+    "timeprior needs one row per trial: reshape the table, as with pivot_longer in R or wide_to_long in pandas."
+)
+# Counts say nothing of single trials.
+_NOT_WITH_COUNTS = ("trial", "response", "rt_s", "staircase_delta", "reproduced_s")
+_NUMERIC = [column for column in READ if COLUMNS[column].kind not in ("text", "label")]
 
 
 def _pattern(pattern: str) -> str:
@@ -29,71 +36,148 @@ def _pattern(pattern: str) -> str:
 
 def _encoding(name: str) -> str:
     try:
-        return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
-    except LookupError as error:
+        is_utf_8 = "é".encode(name, errors="replace") == "é".encode()
+    except (LookupError, UnicodeError) as error:
         raise ValueError("it should be an encoding such as utf-8, cp1252 or utf-16") from error
+    return "utf-8-sig" if is_utf_8 else name
+
+
+def _formula(text: str) -> str:
+    Formula(text)
+    return text
+
+
+def _named(names: list[str]) -> list[str]:
+    if not names or not all(name.strip() for name in names):
+        raise ValueError("name a column of theirs, or leave the line out")
+    return names
 
 
 Ours = Annotated[str, one_of("column", READ)]
+OurNumbers = Annotated[str, one_of("column of numbers", _NUMERIC)]
 Unit = Literal["s", "ms"]
 Texts = Annotated[list[Text], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
 
 
 class Mapping(Settings):
     task: TaskName | None = None
-    unit: Unit = "s"
-    encoding: Annotated[str, AfterValidator(_encoding)] = "utf-8-sig"
+    unit: Unit | None = None
+    encoding: Annotated[str, AfterValidator(_encoding)] | None = None
     header: list[str] = Field(default_factory=list)
     missing: Texts = Field(default_factory=list)
-    columns: dict[Ours, Texts] = Field(default_factory=dict)
+    columns: dict[Ours, Annotated[Texts, AfterValidator(_named)]] = Field(default_factory=dict)
+    compute: dict[OurNumbers, Annotated[str, AfterValidator(_formula)]] = Field(default_factory=dict)
+    counts: dict[str, Text] = Field(default_factory=dict)
     units: dict[Ours, Unit] = Field(default_factory=dict)
     constants: dict[Ours, Text] = Field(default_factory=dict)
-    file_name: dict[Ours, Annotated[str, AfterValidator(_pattern)]] = Field(default_factory=dict)
+    file_name: dict[str, Annotated[str, AfterValidator(_pattern)]] = Field(default_factory=dict)
     values: dict[Ours, dict[str, Text]] = Field(default_factory=dict)
     keep: dict[str, Texts] = Field(default_factory=dict)
     valid: dict[str, Texts] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _one_source_each(self) -> Self:
-        given = [*self.columns, *self.constants, *self.file_name, *(["task"] if self.task else [])]
-        if twice := [column for column in given if given.count(column) > 1]:
+        if twice := [column for column in self.given if self.given.count(column) > 1]:
             raise ValueError(f"{twice[0]} is given in two places")
         return self
 
-    @property
+    @model_validator(mode="after")
+    def _every_part_is_used(self) -> Self:
+        for part in self.file_name:
+            if part not in READ and plain(part) not in map(plain, self.named):
+                hint = unknown("column", part, READ).rstrip(".")
+                raise ValueError(f"a part of [file_name] must be used in [columns], or be a column of ours: {hint}")
+        return self
+
+    @model_validator(mode="after")
+    def _times_are_not_joined(self) -> Self:
+        for column, names in self.columns.items():
+            if column.endswith("_s") and len(names) > 1 and column not in self.values:
+                raise ValueError(
+                    f"{column} names several columns, but a trial has one. If they are different trials, "
+                    f"{ONE_ROW_PER_TRIAL} If they are parts of one duration, use [compute]"
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _counts_are_complete(self) -> Self:
+        if not self.counts:
+            return self
+        choices = [TASKS[self.task].responses] if self.task else CHOICES
+        if not all(choices):
+            raise ValueError(f"[counts] is for tasks of choices, and {self.task} needs one row per trial")
+        if len(self.counts) != 2 or self.counted not in choices:
+            allowed = "; or of ".join(f"{first}, {second} and total" for first, second in choices)
+            raise ValueError(f"[counts] needs two of {allowed}")
+        if len({plain(name) for name in self.counts.values()}) == 1:
+            raise ValueError("[counts] names the same column twice")
+        if single := [column for column in self.given if column in _NOT_WITH_COUNTS]:
+            raise ValueError(f"{single[0]} cannot be given beside [counts], whose rows are not single trials")
+        return self
+
+    @cached_property
+    def formulas(self) -> dict[str, Formula]:
+        return {column: Formula(text) for column, text in self.compute.items()}
+
+    @cached_property
+    def counted(self) -> tuple[str, ...]:
+        """The two responses that [counts] is about."""
+        return next((responses for responses in CHOICES if set(self.counts) <= {*responses, "total"}), ())
+
+    @cached_property
+    def our_parts(self) -> list[str]:
+        """The parts of the file's name that are our columns as they stand, and not joined into themselves."""
+        ours = [part for part in self.file_name if part in READ]
+        return [part for part in ours if part not in map(plain, self.columns.get(part, []))]
+
+    @cached_property
+    def given(self) -> list[str]:
+        """Our columns for which the mapping names a source."""
+        return [*self.columns, *self.compute, *self.constants, *self.our_parts, *(["task"] if self.task else [])]
+
+    @cached_property
+    def named(self) -> list[str]:
+        """Their columns, and the parts of the file's name, that the mapping draws on."""
+        names = [name for names in self.columns.values() for name in names]
+        names += [name for formula in self.formulas.values() for name in formula.columns]
+        return [*names, *self.counts.values(), *self.keep, *self.valid]
+
+    @cached_property
     def theirs(self) -> list[str]:
-        return [*(name for names in self.columns.values() for name in names), *self.keep, *self.valid]
+        parts = {plain(part) for part in self.file_name}
+        return [name for name in self.named if plain(name) not in parts]
+
+    def unmapped(self, names: Collection[str]) -> list[str]:
+        """Their columns that are taken because they have our names. One that is mapped to another is not."""
+        used = set()
+        for column, sources in self.columns.items():
+            taken = {plain(name) for name in sources}
+            if column == "participant" and len(sources) > 1:  # a group that is joined into the ID is still the group
+                taken.discard("group")
+            used |= taken
+        if self.counts:
+            used |= {*_NOT_WITH_COUNTS, *map(plain, self.counts.values())}
+        return [column for column in READ if column in names and column not in used and column not in self.given]
+
+    def gives(self, names: Collection[str]) -> set[str]:
+        """Our columns, from a table with these. The rows' order stands in for `trial`."""
+        return {*self.unmapped(names), *self.given, "trial", *(["response"] if self.counts else [])}
+
+    def absent(self, names: Collection[str]) -> list[str]:
+        return [name for name in self.theirs if plain(name) not in names]
+
+    def fits(self, names: Collection[str]) -> bool:
+        return not self.absent(names) and not lacking(self.gives(names), self.task)
+
+    def fits_rows(self, header: Header) -> bool:
+        """Without a header row, only its shape tells a table of trials. A row may end in a delimiter."""
+        return header.has_numbers and header.width in (len(self.header), len(self.header) + 1)
+
+    def stated_unit(self, column: str) -> Unit | None:
+        return self.units.get(column) or self.unit
 
     def scale(self, column: str) -> float:
-        return UNITS[self.units.get(column, self.unit)]
-
-    def apply(self, sheet: Sheet, file_name: str) -> Sheet:
-        """The sheet with our columns and values, and only the rows to keep."""
-        size, cells = len(sheet.rows), sheet.cells
-        # A column that already has our name is taken, unless it was mapped to another.
-        used = {plain(name) for names in self.columns.values() for name in names}
-        mapped = {column: cells[column] for column in READ if column in cells and column not in used}
-        for column, names in self.columns.items():
-            parts = [cells[plain(name)] for name in names]
-            mapped[column] = parts[0] if len(parts) == 1 else _join(parts)
-        missing = {_key(code) for code in self.missing}
-        for column, column_cells in mapped.items():
-            labels = {_key(theirs): ours for theirs, ours in self.values.get(column, {}).items()}
-            if column not in ("participant", "trial", "session"):
-                labels = dict.fromkeys(missing, "") | labels
-            if labels:
-                mapped[column] = _each(column_cells, lambda cell, labels=labels: labels.get(_key(cell), cell))
-        constants = self.constants | ({"task": self.task} if self.task else {})
-        for column, pattern in self.file_name.items():
-            if not (match := re.search(pattern, file_name)):
-                raise UserError(f"{sheet.name}: its name does not match file_name.{column}, {pattern!r}.")
-            constants[column] = self.values.get(column, {}).get(match[1], match[1])
-        mapped |= {column: np.full(size, value, object) for column, value in constants.items()}
-        if self.valid:
-            mapped["valid"] = np.where(_meets(sheet, self.valid), mapped.get("valid", "1"), "0").astype(object)
-        keep = _meets(sheet, self.keep)
-        mapped = {column: column_cells[keep] for column, column_cells in mapped.items()}
-        return Sheet(sheet.name, sheet.header, sheet.rows[keep], mapped, sheet.blank)
+        return UNITS[self.stated_unit(column) or "s"]
 
 
 Columns = str | Path | dict[str, Any] | None
@@ -103,49 +187,3 @@ def load_mapping(columns: Columns) -> Mapping | None:
     if columns is None:
         return None
     return validate(Mapping, [Layer("columns", columns) if isinstance(columns, dict) else read_toml(columns)])
-
-
-def template(header: Sequence[str], required: dict[str, Collection[str]]) -> str:
-    """A mapping to fill in, for a layout that we do not know."""
-    needs = [f"# {task}: {', '.join(columns)}" for task, columns in required.items()]
-    example = json.dumps(header[0] if header else "subject", ensure_ascii=False)
-    return "\n".join(
-        [
-            f"Its columns are: {', '.join(header[:60]) or 'none'}{', …' if len(header) > 60 else ''}.",
-            "Fill in a file like this, and pass it with --columns:\n",
-            f'task = "discrimination"  # or {", ".join(list(required)[1:])}',
-            'unit = "s"               # or "ms"',
-            f"[columns]                # ours = theirs, such as participant = {example}",
-            *(f'{column} = ""' for column in ("participant", "trial", *next(iter(required.values())))),
-            "[values.response]        # theirs = ours",
-            '1 = "shorter"',
-            '2 = "longer"\n',
-            *needs,
-        ]
-    )
-
-
-def _key(cell: str) -> str:
-    """1, 1.0 and 1,0 are one code, and so are Left and left."""
-    text = tidy(cell).casefold()
-    try:
-        return repr(float(text.replace(",", ".")))
-    except ValueError:
-        return text
-
-
-def _each(cells: Cells, change: Callable[[str], object]) -> Cells:
-    codes, distinct = pd.factorize(cells)
-    return np.array([change(cell) for cell in distinct], object)[codes]
-
-
-def _join(parts: list[Cells]) -> Cells:
-    return np.array([" / ".join(map(tidy, cells)) for cells in zip(*parts, strict=True)], object)
-
-
-def _meets(sheet: Sheet, rules: dict[str, list[str]]) -> np.ndarray:
-    meets = np.ones(len(sheet.rows), bool)
-    for name, allowed in rules.items():
-        keys = {_key(value) for value in allowed}
-        meets &= _each(sheet.cells[plain(name)], lambda cell, keys=keys: _key(cell) in keys).astype(bool)
-    return meets

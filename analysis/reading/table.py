@@ -1,7 +1,5 @@
 """Check a table of trials as a whole, and put it in order."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -12,23 +10,46 @@ from ...config.settings import unknown
 from ..history import SESSION, count_earlier
 from ..tasks import TASKS
 from .cells import READ, Locate, parse
+from .mapping import Mapping
+from .order import number_apart, number_in_turn, outer_columns
+from .twins import JOIN_THE_ID, refuse_in_two_files, refuse_twins
 
-_DURATION_S = 0.002, 60.0  # outside these, the unit is surely wrong
+_DURATION_S = 0.002, 60.0  # outside these, the unit is probably wrong
 _WRONG_UNIT = 30  # the ratio between typical reproductions and their samples that no person gives
+_NOT_A_DURATION = "a duration cannot be {}. If this is a difference, a --columns file can [compute] the duration."
+_TOO_LONG = (
+    '{} s is too long to take on trust. For milliseconds, put unit = "ms" in a --columns file, '
+    'and if these really are seconds, unit = "s". For a DataFrame, give `prepare` that unit.'
+)
 
 
 def build(
-    cells: Mapping[str, NDArray], scales: Mapping[str, NDArray], origin: NDArray[np.int64], locate: Locate
+    cells: dict[str, NDArray],
+    origin: NDArray[np.int64],
+    mapping: Mapping,
+    mapped: NDArray[np.bool_],
+    unnumbered: NDArray[np.bool_],
+    locate: Locate,
 ) -> tuple[pd.DataFrame, dict[str, NDArray[np.int64]]]:
-    """The trials in order, and for each reason the origins of the rows left out. An origin is a file's number."""
+    """The trials in order, and for each reason the origins of the rows left out.
+
+    An origin is a file's number. `mapped` marks the rows that the mapping is about, and `unnumbered` those of files
+    without a trial column.
+    """
     size, one = len(origin), np.ones(1)
     parsed = {}
     for column in READ:
         if column in cells:
-            parsed[column] = parse(column, cells[column], scales.get(column, one), locate)
+            scale = np.where(mapped, mapping.scale(column), 1.0) if column.endswith("_s") else one
+            parsed[column] = parse(column, cells[column], scale, locate)
         else:
             parsed[column] = parse(column, np.array([""], object), one, locate)[np.zeros(size, np.int8)]
     table = pd.DataFrame(parsed, copy=False).assign(origin=origin)
+    if mapping.counts:
+        table.loc[mapped, "trial"] = number_apart(table[mapped])
+    elif outer_columns(mapping) and mapped.any():
+        outer = [np.asarray(parse("trial", cells[column], one, locate)) for column in outer_columns(mapping)]
+        table.loc[mapped, "trial"] = number_in_turn(table[mapped], [numbers[mapped] for numbers in outer])
 
     def refuse(faulty: pd.Series | NDArray, column: str, cause: str) -> None:
         if (faulty := np.asarray(faulty)).any():
@@ -49,19 +70,17 @@ def build(
             continue
         if task.responses:
             strange = own & ~table["response"].isin([*task.responses, ""])
-            hint = f"should be {' or '.join(task.responses)}. A --columns file can map other labels."
-            refuse(strange, "response", f"'{{}}' {hint}")
+            refuse(strange, "response", _strange_response(table["response"][strange], task.responses))
         scored = own & (table["response"] != "" if task.responses else table["reproduced_s"] > 0)
         scored &= (table["valid"] == 1) & (table["practice"] == 0)
         table["scored"] |= scored
         for column in task.durations:
             refuse(scored & table[column].isna(), column, "the trial has a response, but this cell is empty.")
-            refuse(scored & (table[column] <= 0), column, "a duration cannot be {}.")
-            refuse(
-                own & (table[column] > _DURATION_S[1]) & table["missed_refreshes"].isna(),  # our own are in seconds
-                column,
-                '{} s is too long. For milliseconds, put unit = "ms" in a --columns file.',
-            )
+            refuse(scored & (table[column] <= 0), column, _NOT_A_DURATION)
+            unit_known = table["missed_refreshes"].notna()  # our own files are in seconds
+            if mapping.stated_unit(column):
+                unit_known |= mapped
+            refuse(own & (table[column] > _DURATION_S[1]) & ~unit_known, column, _TOO_LONG)
             refuse(scored & (table[column] < _DURATION_S[0]), column, "{} s is too short. Is the unit right?")
             empty |= own & ~(table[column] > 0)
     ratio = (table["reproduced_s"] / table["sample_s"]).where(table["scored"]).groupby(origin).transform("median")
@@ -88,10 +107,12 @@ def build(
         f"{source}, beside {best} data": ~empty & (table["source"] == source) for source in SOURCES if source != best
     }
     kept = table[~empty & (table["source"] == best)].sort_values([*SESSION, "trial"], kind="stable")
-    _refuse_twins(kept, size, locate)
+    if unnumbered.any():
+        refuse_in_two_files(kept[unnumbered[kept.index]], size, locate, counted=bool(mapping.counts))
+    refuse_twins(kept, size, locate, renumbered=bool(outer_columns(mapping)))
     groups = kept[kept["group"] != ""].drop_duplicates(["participant", "group"])
     second = np.isin(np.arange(size), groups.index[groups.duplicated("participant")])
-    refuse(second, "group", "this participant is in '{}' here, and in another group elsewhere.")
+    refuse(second, "group", f"this participant is in '{{}}' here, and in another group elsewhere. {JOIN_THE_ID}")
     if len(groups):  # a group given once holds for all of a participant's trials
         known = dict(zip(groups["participant"], groups["group"], strict=True))
         kept["group"] = kept["participant"].map(lambda name: known.get(name, "")).astype(table["group"].dtype)
@@ -100,13 +121,14 @@ def build(
     return kept, {why: origin[rows] for why, rows in left_out.items() if rows.any()}
 
 
-def _refuse_twins(kept: pd.DataFrame, size: int, locate: Locate) -> None:
-    twins = kept[kept.duplicated([*SESSION, "trial"], keep=False)].head(2)
-    if len(twins):
-        here, there = (locate(np.arange(size) == index, "trial") for index in twins.index)
-        first = twins.iloc[0]
-        raise UserError(
-            f"Trial {first['trial']:.0f} of participant {first['participant']}'s session {first['session']} is found "
-            f"twice: in {here}, and in {there}. Remove the copy. If these are different sessions or blocks, "
-            "give them a session column, or map one in a --columns file."
+def _strange_response(strange: pd.Series, responses: tuple[str, ...]) -> str:
+    first, second = responses
+    cause = f"'{{}}' should be {first} or {second}. A --columns file can map other labels, under [values.response]."
+    labels = strange.unique()
+    if len(labels) > len(responses) and all(label.isdecimal() for label in labels):
+        cause += (
+            " But this column looks like counts of responses, where one row per trial is expected. To read counts, "
+            f'take `response` out of [columns], and name their columns under [counts]: {second} = "…", '
+            f'and {first} = "…" or total = "…".'
         )
+    return cause

@@ -16,6 +16,7 @@ from timeprior.config import UserError
 
 HEADER = "participant,task,trial,first_s,second_s,response\n"
 CLEAN = HEADER + "007,discrimination,1,0.3,0.48,longer\n007,discrimination,2,1.2,0.75,shorter\n"
+NAMES = ("group", "condition", "range", "protocol")  # here, None is a name
 PRESETS = ["discrimination", "reproduction-visual", "bisection-visual", "categorization"]
 
 
@@ -61,7 +62,9 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(preset, delimiter, endi
         cell = case(cell) if column in ("task", "response", "source", "modality") else cell
         cell += ".0" * ("floats" in habits and column in ("trial", "valid", "session"))
         cell = cell.replace(".", ",") if "comma" in habits and cell[:1].isdigit() else cell
-        return (f" {cell} " if "spaces" in habits else cell) if cell else missing
+        if not cell:
+            return "" if missing == "None" and column in NAMES else missing
+        return f" {cell} " if "spaces" in habits else cell
 
     body = [
         [typed(*pair) for pair in zip(header, row, strict=True)] for row in body[:: -1 if "shuffled" in habits else 1]
