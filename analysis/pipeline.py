@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..experiment.study import Study
 from ..models import Model, StaticPrior, find_observer
-from .observers.checks import checks_section
+from .observers.checks import check, checks_section
 from .observers.comparison import Comparison, candidates, start_comparison, why_not_fitted
 from .observers.verdict import verdict_section
 from .reading import Reading, read_trials
@@ -94,7 +94,8 @@ def report_on(reading: Reading, settings: AnalysisSettings, observers: Sequence[
 def _observer_sections(comparison: Comparison | None, context: Context, obstacle: str) -> list[Section]:
     if comparison is None:
         return [Section("Observer models", notes=[f"No observers were fitted, since {obstacle}."])]
-    return [verdict_section(comparison, context), checks_section(comparison, context.trials, context.settings.seed)]
+    checks = check(comparison, context.trials)
+    return [verdict_section(comparison, checks, context), checks_section(comparison, checks, context.settings.seed)]
 
 
 def _models(task: str, settings: AnalysisSettings, observers: Sequence[str | Model]) -> list[Model]:

@@ -46,7 +46,7 @@ class Prediction(NamedTuple):
 
     def range_of(self, statistic: Statistic) -> Floats:
         """The median and the central 95%, over the simulated studies that have this statistic."""
-        return pd.Series(self.statistics[statistic]).quantile([0.5, 0.025, 0.975]).to_numpy(float)
+        return np.array(pd.Series(self.statistics[statistic]).quantile([0.5, 0.025, 0.975]), np.float64)
 
 
 @dataclass(frozen=True)

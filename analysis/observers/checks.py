@@ -46,8 +46,7 @@ def check(comparison: Comparison, trials: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def checks_section(comparison: Comparison, trials: pd.DataFrame, seed: int) -> Section:
-    table = check(comparison, trials)
+def checks_section(comparison: Comparison, table: pd.DataFrame, seed: int) -> Section:
     if not len(table):
         return Section(_TITLE, notes=["There are too few trials for predictive checks."])
     best = comparison.ranked[0].model
@@ -110,11 +109,12 @@ def _headline(table: pd.DataFrame) -> str:
     """Which models get one statistic right in all its cells at once."""
     by_model = table.assign(error=(table["predicted"] - table["observed"]) ** 2).groupby("label", sort=False)
     right = [str(name) for name, missed in by_model["missed"].any().items() if not missed]
-    nearest = table[table["label"] == by_model["error"].sum().idxmin()]
+    errors = by_model["error"].sum()
+    nearest = table[table["label"] == (errors[right] if right else errors).idxmin()]
     values = "; ".join(within(row["where"], _against(row)) for row in nearest.head(6).to_dict("records"))
     what = f"“{table['statistic'].iloc[0]}”"
     if len(nearest) > 1:
-        what += f" in all {len(nearest)} cells of the design"
+        what += " in all cells of the design at once"
     if right:
         verdict = f"{listing(right)} {'reproduce' if len(right) > 1 else 'reproduces'} {what}"
     else:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...models.gain_link import GainLink
+from ...models.observers import IRM2, KALMAN
 from ..design import varying
 from ..report import drawing
 from ..report.section import PAGE_IN, Figure, Section, Table
@@ -14,13 +15,14 @@ from ..report.wording import count, interval, listing, number
 from ..settings import Observers
 from ..task import Context
 from ..tasks import TASKS
+from ..tasks.discrimination.individuals import RHO
 from .comparison import DECISIVE_BIC, MIN_LINKED, Comparison
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
 
-def verdict_section(comparison: Comparison, context: Context) -> Section:
+def verdict_section(comparison: Comparison, checks: pd.DataFrame, context: Context) -> Section:
     task, (best, *rivals) = comparison.task, comparison.ranked
     margins = pd.DataFrame({fit.model.label: comparison.shares(fit) - comparison.shares(best) for fit in rivals})
     evidence = pd.concat(
@@ -75,7 +77,7 @@ def verdict_section(comparison: Comparison, context: Context) -> Section:
         )
     methods = [_method(comparison, context.settings.observers)]
     if link := comparison.link:
-        findings.append(_link_finding(link) + proviso)
+        findings.append(_link_finding(link, checks) + proviso)
         shown = {
             "beta|ci_low|ci_high": "β [95% CI]",
             "tau": "τ",
@@ -104,8 +106,8 @@ def verdict_section(comparison: Comparison, context: Context) -> Section:
 def _whose(parameter: str, estimates: pd.DataFrame) -> str:
     people = estimates["participant"]
     if (people == "").all():
-        return f"the shared {parameter}, at {number(estimates['estimate'].iloc[0])}"
-    return f"the {parameter} of {count(people.nunique(), 'participant')}"
+        return f"the shared parameter “{parameter}” (at {number(estimates['estimate'].iloc[0])})"
+    return f"“{parameter}” in {count(people.nunique(), 'participant')}"
 
 
 def _method(comparison: Comparison, settings: Observers) -> str:
@@ -140,13 +142,29 @@ def _conclusion(comparison: Comparison, margins: pd.DataFrame) -> str:
     )
 
 
-def _link_finding(link: GainLink) -> str:
+def _contradicts_kalman(checks: pd.DataFrame) -> bool:
+    """Whether the precision–bias correlation is what a fixed gain gives, and not what a Kalman filter does.
+
+    β trusts IRM2's estimates of noise, which any pull that IRM2 cannot fit will inflate. The correlation does not.
+    """
+    if not len(checks):
+        return False
+    missed = checks[checks["statistic"] == RHO].groupby("model")["missed"].mean()
+    return bool(missed.get(KALMAN.name) == 1 and missed.get(IRM2.name) == 0)
+
+
+def _link_finding(link: GainLink, checks: pd.DataFrame) -> str:
     value = (
         f"β = {interval(link.beta, link.ci_low, link.ci_high, 2)}, "
         "where an internal reference model has 0 and a Kalman filter 2"
     )
     if np.isinf([link.ci_low, link.ci_high]).all():
         return "The data do not determine whether the reference's weight follows noise."
+    if link.ci_low > 0 and _contradicts_kalman(checks):
+        return (
+            f"Whether the reference's weight follows noise is undecided. The fit says that it does ({value}), "
+            "but the precision–bias correlation is that of a fixed weight."
+        )
     if link.ci_low > 2:
         return f"Noisier participants lean more on their reference, even more than a Kalman filter would: {value}."
     if link.ci_low > 0 and link.ci_high < 2:

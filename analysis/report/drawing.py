@@ -53,7 +53,8 @@ def means(axes: "Axes", x: ArrayLike, values: ArrayLike, **style: Any) -> None:
     """Points with error bars. `values` has a row for each: the mean, and the two ends of its interval."""
     mean, low, high = np.asarray(values, float).T
     axes.vlines(x, low, high, style["color"], linewidth=0.7, zorder=style.get("zorder", 2))
-    axes.plot(x, mean, **{"linestyle": ""} | style)
+    style.setdefault("linestyle", "")
+    axes.plot(x, mean, **style)
 
 
 def opacity(points: int) -> float:

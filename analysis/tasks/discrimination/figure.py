@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _MOST_STANDARDS = 5
 _BINS = 6  # of Δd
-_MOST_AVERAGED = 400  # trials behind one curve
+_MOST_AVERAGED = 5000  # trials behind one curve
 _SPLITS = {"standard": "Standard", "standard_lag1": "Previous\nstandard", "delta_lag1": "Previous\ncomparison"}
 _CAPTIONS = {
     "standard": "Each standard.",
@@ -116,13 +116,13 @@ def context_figure(name: str, where: str, columns: Sequence[Panel]) -> Figure:
     captions = [_CAPTIONS[row] for row in rows]
     if all(each.individuals is not None and each.individuals.correlated for each in columns):
         rows, captions = [*rows, "scatter"], [*captions, _SCATTER]
-    caption = "Curves are the mixed model's chance of calling the comparison longer, averaged over the trials shown. "
-    caption += " ".join(f"({letter}) {words}" for letter, words in zip("abcd", captions, strict=False))
+    caption = "Curves are the mixed model's chance of calling the comparison longer, averaged over their trials."
     if len(points := columns[0].rows["standard"][0].points):
-        caption += " Points are observed proportions"
+        caption += " Points on them are observed proportions"
         if points["n"].max() > 1:
             caption += ", with 95% intervals over participants, after each one's Δd is scaled to the median precision"
         caption += "."
+    caption += "".join(f" ({letter}) {words}" for letter, words in zip("abcd", captions, strict=False))
     if len(columns) > 1:
         caption += " An observer's column is one simulated study."
     size = min(PAGE_IN, 1.8 + 1.6 * max(len(columns), 1.5)), 0.4 + 1.5 * len(rows)
@@ -130,8 +130,7 @@ def context_figure(name: str, where: str, columns: Sequence[Panel]) -> Figure:
 
 
 def _draw(canvas: "Canvas", columns: Sequence[Panel], rows: Sequence[str]) -> None:
-    widths = [1.6 if len(each.rows["standard"][0].points) else 1 for each in columns]
-    grid = canvas.subplots(len(rows), len(columns), squeeze=False, sharey="row", sharex="row", width_ratios=widths)
+    grid = canvas.subplots(len(rows), len(columns), squeeze=False, sharey="row", sharex="row")
     for letter, row, panels in zip("abcd", rows, grid, strict=False):
         for each, axes in zip(columns, panels, strict=True):
             if row != "scatter":

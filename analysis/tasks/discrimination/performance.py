@@ -38,6 +38,10 @@ def accuracy_section(context: Context) -> Section:
         "accuracy": measures["accuracy"]._replace(findings="nothing"),
     }
     summary = summarise("Staircases", context.task, table, measures, BY)
+    if len(summary.findings) > 1 and scored["level_s"].nunique() > 1:
+        summary.findings[-1] += (
+            " With several standards, a threshold grows with their pull on the PSE as well as with noise."
+        )
     tracks = context.everyone[context.everyone["scored"] & context.everyone["staircase_delta"].notna()]
     tracks = tracks[[*BLOCK, "staircase_delta"]].assign(
         kept=tracks.index.isin(scored.index), step=tracks.groupby(BLOCK).cumcount() + 1
