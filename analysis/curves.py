@@ -21,6 +21,7 @@ MOST_STANDARDS = 12
 _LEAST_TRIALS = 6  # of a standard with a PSE of its own
 _ROVING_SD = 0.1  # of the log standard, below which the PSE's slope on it is mostly noise
 _ROUGH_SD = 0.35  # of log σ in the posterior. Beyond it, the mean of such estimates can be off by over 5%
+_TRIALS_FOR_SIGMA, _TRIALS_FOR_PSE = 30, 10  # below which σ is rough, whatever its interval
 _WIDE_STEP = 0.1  # of the standard
 _OUTSIDE = "50% lies outside the durations shown"
 
@@ -77,13 +78,20 @@ def _describe(x: Floats, yes: Floats, level_s: Floats, settings: Psychometric, l
         pse_doubt = _OUTSIDE
     elif curve.step and pse[2] - pse[1] > _WIDE_STEP:
         pse_doubt = "responses jump between two of the durations shown"
-    return row | {"central_tendency": pull, "flag": curve.flag, "pse_doubt": pse_doubt, "sigma_doubt": _doubt(curve)}
+    return row | {
+        "central_tendency": pull,
+        "flag": curve.flag,
+        "pse_doubt": pse_doubt,
+        "sigma_doubt": _doubt(curve, len(x)),
+    }
 
 
-def _doubt(curve: Curve) -> str:
+def _doubt(curve: Curve, trials: int) -> str:
     if curve.steep:
         return "there are too few errors to measure the slope"
-    if np.log(curve.sigma.high / curve.sigma.low) > 2 * Z * _ROUGH_SD:
+    # The interval alone would pass the short runs that happened to look noisy, and so bias their mean.
+    short = not curve.flag and trials < _TRIALS_FOR_SIGMA + _TRIALS_FOR_PSE * len(curve.pses)
+    if short or np.log(curve.sigma.high / curve.sigma.low) > 2 * Z * _ROUGH_SD:
         return "there are too few trials to measure the slope"
     return ""
 

@@ -91,7 +91,10 @@ def main():
             ["not determined", "within", "beyond, within 2 SE"],
             "BEYOND",
         )
-        print(f"\n{task}\n{table.round(4).to_string()}\n{table['verdict'].value_counts().to_string()}", flush=True)
+        print(
+            f"\n{task}\n{table.round(4).reset_index().to_string(index=False)}\n{table['verdict'].value_counts().to_string()}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -59,10 +59,12 @@ def reproduction(
     )
     sd = person.noise * (mean if person.scalar else np.full(len(sample), middle))
     cv = np.sqrt((sd**2).mean() + person.previous**2 * sample.var()) / middle
-    nbias = person.pull * sample.std() / middle
+    # In a short shuffled list, a long sample tends to follow a short one, which adds to the pull.
+    index = person.pull + person.previous / len(sample) * (not continuous)
+    nbias = index * sample.std() / middle
     truth = {
         "constant_error_s": person.shift * middle,
-        "regression_index": person.pull,
+        "regression_index": index,
         "previous_trial": person.previous,
     }
     truth |= {"cv": cv, "nbias": nbias, "nrmse": np.hypot(cv, nbias)}
@@ -142,7 +144,7 @@ def staircase(
 def study(
     task: Task, people: int, conditions: Person | Mapping[str, Person], seed: int = 1, spread: float = 0.2, **design
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The trials, and the true means in each condition. Everyone does the conditions as blocks of one session.
+    """The trials, and the true means in each condition. Everyone does the conditions as blocks of one session, with a break between.
 
     People differ in noise, by `spread` on a log scale.
     """
@@ -153,7 +155,9 @@ def study(
         own, blocks = np.exp(rng.normal(0, spread)), []
         for name in rng.permutation(list(conditions)).tolist():
             trials, truth = task(replace(conditions[name], noise=conditions[name].noise * own), rng)
-            blocks.append(pd.DataFrame(trials | {"participant": f"p{number + 1}", "condition": name}))
+            blocks.append(
+                pd.DataFrame(trials | {"participant": f"p{number + 1}", "condition": name, "segment": len(blocks) + 1})
+            )
             truths.append(truth | {"condition": name})
         session = pd.concat(blocks, ignore_index=True)
         sessions.append(session.assign(trial=session.index + 1, source="simulated"))

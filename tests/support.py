@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from timeprior.analysis import analyze
 from timeprior.analysis.planning.study import simulate
 from timeprior.config import load_booth
 from timeprior.experiment import load_protocol
@@ -22,6 +23,17 @@ def study(preset, people, observer="kalman", population=None, seed=1, **settings
     return simulate(
         protocol, draw_people(people, find_observer(observer), population or Population(), [seed]), load_booth()
     )
+
+
+def report_on(trials, **settings):
+    return analyze(trials, config=NO_OBSERVERS | settings)
+
+
+def finding(report, *words):
+    """The one finding that has all these words."""
+    found = [sentence for sentence in report.findings if all(each in sentence for each in words)]
+    assert len(found) == 1, report.findings
+    return found[0]
 
 
 def timeprior(*arguments, before="", **options):

@@ -77,7 +77,7 @@ def verdict_section(comparison: Comparison, checks: pd.DataFrame, context: Conte
         )
     methods = [_method(comparison, context.settings.observers)]
     if link := comparison.link:
-        findings.append(_link_finding(link, checks) + proviso)
+        findings.append(link_finding(link, checks) + proviso)
         shown = {
             "beta|ci_low|ci_high": "β [95% CI]",
             "tau": "τ",
@@ -153,7 +153,7 @@ def _contradicts_kalman(checks: pd.DataFrame) -> bool:
     return bool(missed.get(KALMAN.name) == 1 and missed.get(IRM2.name) == 0)
 
 
-def _link_finding(link: GainLink, checks: pd.DataFrame) -> str:
+def link_finding(link: GainLink, checks: pd.DataFrame) -> str:
     value = (
         f"β = {interval(link.beta, link.ci_low, link.ci_high, 2)}, "
         "where an internal reference model has 0 and a Kalman filter 2"

@@ -42,7 +42,6 @@ def test_a_steep_curve_is_found_among_far_stimuli():
     [
         ([0, 1] * 20, "hardly rise"),
         ([1] * 20 + [0] * 20, "hardly rise"),
-        ([0] * 20 + [1] * 20, "no errors"),
         ([1] * 40, "same response"),
         ([0, 1], "fewer than"),
     ],
@@ -51,6 +50,22 @@ def test_a_curve_that_the_data_do_not_determine_has_no_numbers(yes, flag):
     curve = fit_curve(np.arange(len(yes)), yes)
     assert flag in curve.flag
     assert np.isnan([curve.pse, curve.sigma]).all()
+
+
+def test_a_curve_without_errors_has_its_pse_between_the_two_responses():
+    curve = fit_curve(np.arange(40), [0] * 20 + [1] * 20)
+    assert (curve.flag, curve.steep) == ("", True)
+    assert curve.pse.estimate == pytest.approx(19.5, abs=0.05)
+
+
+def test_each_standard_has_the_glms_own_pse():
+    rng = np.random.default_rng(1)
+    x, standard = rng.uniform(-1, 1, 6000), rng.integers(0, 3, 6000)
+    yes = x + rng.normal(0, 0.3, 6000) > 0.3 * (standard - 1)
+    *intercepts, slope = sm.GLM(yes, np.column_stack([np.eye(3)[standard], x]), PROBIT).fit().params
+    curve = fit_curve(x, yes, lapse=0, standard=standard)
+    assert [pse.estimate for pse in curve.pses] == pytest.approx(-np.array(intercepts) / slope, abs=0.002)
+    assert curve.sigma.estimate == pytest.approx(1 / slope, rel=0.005)
 
 
 def test_a_weber_fraction_in_discrimination_is_root_two_times_the_noise():
@@ -77,8 +92,8 @@ def test_a_participants_probit_is_statsmodels_on_the_papers_coding():
     assert participant_probits(trials).iloc[0][x.columns].tolist() == pytest.approx(peer.tolist(), abs=0.002)
 
 
-def test_errors_are_partitioned_as_in_eq_2_to_5():
-    trials = study("reproduction-visual", 1, "bls")
+def test_with_many_trials_errors_are_partitioned_as_in_eq_2_to_5():
+    trials = study("reproduction-visual", 1, "bls", trials=1100)
     own = trials[trials["range"] == "short"]
     sessions = own.groupby("session")
     centred = own["reproduced_s"] - sessions["reproduced_s"].transform("mean") + sessions["sample_s"].transform("mean")
@@ -93,12 +108,12 @@ def test_errors_are_partitioned_as_in_eq_2_to_5():
         "previous_trial": sm.OLS(lagged["reproduced_s"], sm.add_constant(lagged[["sample_s", "previous"]]))
         .fit()
         .params["previous"],
-        "nbias": np.sqrt((nbias**2).mean()),
-        "cv": np.sqrt((cv**2).mean()),
-        "nrmse": np.sqrt((nbias**2 + cv**2).mean()),
+        "constant_error_s": (own["reproduced_s"] - own["sample_s"]).mean(),
     }
+    parts = {"nbias": nbias**2, "cv": cv**2, "nrmse": nbias**2 + cv**2}
     ours = reproduction_estimates(trials, {"screening": {"slip_sds": 0}}).set_index("range").loc["short"]
     assert ours[list(expected)].to_dict() == pytest.approx(expected)
+    assert ours[list(parts)].tolist() == pytest.approx([np.sqrt(each.mean()) for each in parts.values()], rel=0.01)
 
 
 def test_slips_are_found_and_leave_the_index_alone():

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import NO_OBSERVERS, ROOT
+from support import NO_OBSERVERS, ROOT, finding
 
 from timeprior.analysis import analyze, exclude, fit_observers, glmm_ladder, read_trials, reproduction_estimates
 
@@ -53,7 +53,16 @@ def test_dejongs_correlation_and_gain_link(dejong):
         [-0.60, -0.76, -0.38], abs=0.015
     )
     link = dejong.tables["gain_link"].iloc[0]
-    assert 0 < link["ci_low"] < 3 < link["ci_high"]
+    assert 2 < link["ci_low"] < 3 < link["ci_high"]
+    finding(dejong, "even more than a Kalman filter would")
+
+
+@pytest.mark.parametrize("part", range(4))
+def test_no_quarter_of_dejongs_people_speaks_against_an_effect_that_all_have(real_data, part):
+    kept, _ = exclude(read_trials(real_data / "dejong2021/trials.csv"))
+    people = kept["participant"].unique()[12 * part : 12 * part + 12]
+    report = analyze(kept[kept["participant"].isin(people)], config=NO_OBSERVERS)
+    assert "against" not in finding(report, "effect of the previous comparison") + finding(report, "the previous error")
 
 
 def test_dejongs_observers_reach_the_reference_likelihoods(real_data):
@@ -87,7 +96,7 @@ def test_dyjas_has_a_type_b_effect_that_the_dynamic_observers_partly_predict(rea
     share = checks["predicted"] / checks["observed"]
     assert abs(share["no-prior"]) < 0.1
     assert 0.3 < share["irm1"] < 0.7
-    assert any(finding.startswith("Type B effect: with the standard second") for finding in report.findings)
+    finding(report, "Type B effect: with the standard second, the difference limen changes")
 
 
 def test_glasauer_and_shi_have_two_indices_that_no_static_prior_predicts(real_data):
@@ -122,6 +131,37 @@ def test_zhus_bisection_points(real_data):
     assert len(both) == len(theirs)
     assert (1000 * both["pse_s"]).tolist() == pytest.approx(both["pse"].tolist(), abs=3)
     assert (1000 * both["dl_s"]).tolist() == pytest.approx(both["jnd"].tolist(), rel=0.03)
+
+
+def reproduced(real_data, name):
+    return analyze(real_data / name, columns=mapping(name), config=UNSCREENED | NO_OBSERVERS)
+
+
+def means(report, measure, table="group_means"):
+    return report.tables[table].query("measure == @measure")
+
+
+def test_arousal_changes_the_constant_error(real_data):
+    report = reproduced(real_data, "emotion")
+    assert means(report, "constant_error_s")["mean"].tolist() == pytest.approx([-0.016, -0.036], abs=0.0005)
+    assert means(report, "constant_error_s", "contrasts")["t"].item() ** 2 == pytest.approx(12.65, abs=0.05)
+
+
+def test_the_slope_on_the_previous_sample_after_following_and_reproducing(real_data):
+    slopes = means(reproduced(real_data, "action_binding"), "previous_trial")
+    assert slopes["mean"].tolist() == pytest.approx([0.073, 0.071], abs=0.0005)
+
+
+def test_the_cv_falls_with_duration(real_data):
+    report = reproduced(real_data, "variation_in_cv")
+    indices = means(report, "regression_index").query("group == 'Vis/Mix'")
+    assert indices["mean"].tolist() == pytest.approx([-0.169, 0.188, 0.427], abs=0.0005)
+    each = report.tables["reproduction_by_sample"].query("group == 'Vis/Mix'")
+    assert (each["sd_s"] / each["mean_s"]).groupby(each["level_s"]).mean()[[0.3, 16]].tolist() == pytest.approx(
+        [0.442, 0.260], abs=0.0005
+    )
+    cvs = means(report, "cv", "sample_means").query("group == 'Vis/Mix'").set_index("level_s")["mean"]
+    assert cvs[[0.3, 16]].tolist() == pytest.approx([0.442, 0.260], rel=0.015)  # ours are corrected for few trials
 
 
 def test_a_psychopy_builder_file(real_data):

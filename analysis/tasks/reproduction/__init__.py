@@ -14,9 +14,10 @@ from ...report.section import Section
 from ...report.wording import listing, within
 from ...settings import AnalysisSettings
 from ...task import Context, Statistic, TaskAnalysis
-from .estimates import CELL, estimate, find_slips, measure
+from .estimates import CELL, estimate, measure
 from .priors import priors_section
 from .samples import each_sample, sample_means, samples_section
+from .slips import find_slips
 from .tendency import tendency_section
 
 _DESCRIBED = {"regression_index": "Regression index", "previous_trial": "Previous sample (slope)", "cv": "CV"}

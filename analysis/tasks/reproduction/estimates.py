@@ -1,9 +1,8 @@
-"""Slips, and each participant's constant error, regression index and slope on the previous sample."""
+"""Each participant's constant error, regression index and slope on the previous sample."""
 
 import numpy as np
 import pandas as pd
 import scipy
-from numpy.typing import NDArray
 
 from ....models.data import Floats, Integers
 from ...design import STRATUM, cell_numbers, cells
@@ -11,25 +10,8 @@ from ...history import lag
 from .partition import centred_sessions, partition
 
 CELL = [*STRATUM, "range"]
-_BIAS_FLOOR = 0.03  # of CV / √n, the NBIAS that scatter alone can mimic
-_MIN_SCREENED = 10
-_MAD_TO_SD = 1.4826
-
-
-def find_slips(trials: pd.DataFrame, sds: float) -> NDArray[np.bool_]:
-    """Reproductions far from the participant's own log–log line. A limit on the raw ratio would bias the slope."""
-    slip, scored = np.zeros(len(trials), bool), np.flatnonzero(trials["scored"])
-    logs = np.log(trials[["sample_s", "reproduced_s"]].iloc[scored].to_numpy())
-    for _, rows in cells(trials.iloc[scored], ["participant", *CELL]) if sds else ():
-        x, y = logs[rows].T
-        far = np.zeros(len(rows), bool)
-        for _ in range(3 if len(rows) >= _MIN_SCREENED else 0):  # each pass frees the line of more slips
-            centred = x - x[~far].mean()
-            residuals = y - centred * (centred[~far] @ y[~far]) / max(centred[~far] @ centred[~far], 1e-12)
-            distance = np.abs(residuals - np.median(residuals))
-            far = distance > max(sds * _MAD_TO_SD * np.median(distance), 1e-3)
-        slip[scored[rows]] = far
-    return slip
+_BIAS_FLOOR = 0.025  # of CV / √n, the NBIAS that scatter alone can mimic
+_FEW_TRIALS = 10  # which leave even the CV unsure
 
 
 class _Groups:
@@ -85,5 +67,5 @@ def estimate(trials: pd.DataFrame) -> pd.DataFrame:
     slips = trials.groupby(["participant", *CELL], as_index=False).agg(n_slips=("slip", "sum"))
     table = keys.assign(**{name: values[0] for name, values in measures.items()}).merge(slips, how="left")
     floor = table["cv"] / np.sqrt(table["n_trials"])
-    lost = (floor > _BIAS_FLOOR) & (table["nbias"] < 2 * floor)
+    lost = ((floor > _BIAS_FLOOR) | (table["n_trials"] < _FEW_TRIALS)) & (table["nbias"] < 2 * floor)
     return table.assign(nbias_doubt=np.where(lost, "there are too few trials to tell bias from scatter", ""))

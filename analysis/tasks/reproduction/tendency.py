@@ -46,7 +46,10 @@ def tendency_section(context: Context, table: pd.DataFrame, means: pd.DataFrame)
     }
     summary = summarise("Central tendency", context.task, table, measures, by, over=["range"])
     slips, scored = trials["slip"].sum(), trials["scored"].sum()
-    rule = f"more than {sds:g} robust SDs from the participant's own log–log line"
+    rule = (
+        f"more than {sds:g} robust SDs (more where trials are few) from the participant's own line, both in seconds "
+        "and in log seconds,"
+    )
     screening = (
         f"Reproductions {rule} were left out as slips: {slips:,} of {count(scored, 'trial')} ({slips / scored:.1%})."
     )
