@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 TITLE_ROWS = 50
+_SAMPLE_ROWS = 15  # enough to tell what the rows of data are like
 _NUMBER = re.compile(r"\s*[-+]?\d*[.,]?\d+(e[-+]?\d+)?\s*", re.IGNORECASE)
 
 Rows = list[list[str]]
@@ -69,7 +70,7 @@ def _header_at(index: int, rows: Rows, delimiter: str) -> Header:
 
 
 def _header(cells: list[str], start: int, rows: Rows, delimiter: str) -> Header:
-    body = [row for row in rows[start:] if any(row)]
+    body = [row for row in rows[start:] if any(row)][-_SAMPLE_ROWS:]
     with_numbers = [row for row in body if any(map(is_number, row))]
     return Header(cells, start, delimiter, _usual_width(body), len(with_numbers) > len(body) / 2)
 

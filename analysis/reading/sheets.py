@@ -13,7 +13,7 @@ from ...config import UserError
 from .header import plain
 from .sources import Source
 
-_CHUNK = 20_000
+_CHUNK = 250  # rows at a time; many more would fall out of the processor's cache, and keep the collector busy
 
 Cells = NDArray[np.object_]
 
