@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 TITLE_ROWS = 50
 _SAMPLE_ROWS = 15  # enough to tell what the rows of data are like
@@ -24,7 +25,7 @@ class Header:
     def written(self) -> list[str]:
         return [cell.strip() for cell in self.cells if cell.strip()]
 
-    @property
+    @cached_property
     def names(self) -> set[str]:
         return {plain(cell) for cell in self.written}
 

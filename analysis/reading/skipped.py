@@ -16,9 +16,10 @@ _MOST_NAMES = 5
 
 
 def skip_warnings(entries: list[Entry], mapping: Mapping | None) -> list[str]:
-    read = [entry for entry in entries if not entry.note]
-    suspects = [entry for entry in entries if entry.cause and _may_hold_trials(entry, read, mapping)]
-    warnings = [f"A file that may hold trials was skipped: {entry.cause}" for entry in suspects]
+    suspects = _suspects(entries, mapping)
+    warnings = [f"A file that may hold trials was skipped: {entry.cause}" for entry in suspects[:_MOST_NAMES]]
+    if len(suspects) > _MOST_NAMES:
+        warnings.append(f"In all, {len(suspects)} files that may hold trials were skipped. See the table of files.")
     # Programs save their own format beside the table, under the same name.
     tables = {entry.path.stem for entry in entries if not entry.note or entry.record}
     others = _other_formats([entry for entry in entries if entry.path.stem not in tables])
@@ -35,7 +36,7 @@ def skip_warnings(entries: list[Entry], mapping: Mapping | None) -> list[str]:
 def why_nothing(entries: list[Entry], mapping: Mapping | None) -> str:
     """The message where no file holds trials, about the one that is likeliest to be meant. Empty if none is."""
     opened = [entry for entry in entries if entry.cause]
-    likely = [entry for entry in opened if _may_hold_trials(entry, [], mapping)]
+    likely = _suspects(entries, mapping)
     likely += [entry for entry in opened if entry.source and entry.source.header.has_numbers]
     if not likely and (others := _other_formats(entries)):
         kind, names = next(iter(others.items()))
@@ -54,21 +55,28 @@ def _other_formats(entries: list[Entry]) -> dict[Format, list[str]]:
     return found
 
 
-def _may_hold_trials(entry: Entry, read: list[Entry], mapping: Mapping | None) -> bool:
-    beside_trials = any(other.path == entry.path for other in read)  # another tab of a workbook that was read
-    if not beside_trials and _name_pattern(entry.path) in {_name_pattern(other.path) for other in read}:
-        return True
-    if entry.source is None:  # there is no telling what a file holds that cannot be opened
-        return entry.path.suffix.lower() not in _ANYTHING
-    header, names = entry.source.header, entry.source.header.names
-    if mapping and mapping.header:
-        return header.has_numbers
-    known = [other.source.header.names for other in read if other.source]
+def _suspects(entries: list[Entry], mapping: Mapping | None) -> list[Entry]:
+    """The skipped tables that are like those that were read, in their names or their columns."""
+    read = [entry.source for entry in entries if entry.source and not entry.note]
+    paths = {source.path for source in read}
+    patterns = {_name_pattern(path) for path in paths}
+    layouts = {frozenset(source.header.names) for source in read}
     if mapping:
-        known.append({plain(name) for name in mapping.theirs})
-    if any(len(names & columns) > len(columns) / 2 for columns in known if len(columns) > 1):
-        return True
-    return header.has_numbers and (len(names & TELLING) >= 3 or any(name.startswith("trial") for name in names))
+        layouts.add(frozenset(map(plain, mapping.theirs)))
+
+    def may_hold_trials(entry: Entry) -> bool:
+        if entry.path not in paths and _name_pattern(entry.path) in patterns:  # a workbook's tabs share its name
+            return True
+        if entry.source is None:  # there is no telling what a file holds that cannot be opened
+            return entry.path.suffix.lower() not in _ANYTHING
+        header, names = entry.source.header, entry.source.header.names
+        if mapping and mapping.header:
+            return header.has_numbers
+        if any(len(names & columns) > len(columns) / 2 for columns in layouts if len(columns) > 1):
+            return True
+        return header.has_numbers and (len(names & TELLING) >= 3 or any(name.startswith("trial") for name in names))
+
+    return [entry for entry in entries if entry.cause and may_hold_trials(entry)]
 
 
 def _name_pattern(path: Path) -> str:

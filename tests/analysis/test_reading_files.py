@@ -121,6 +121,12 @@ def test_a_skipped_file_that_may_hold_trials_is_a_warning(name, content, mapping
         read_trials(["lab/sub-01.csv", f"lab/{name}"], mapping)
 
 
+def test_many_skipped_files_are_counted_and_not_all_named():
+    warnings = read_trials(lab({f"sub-{number}.csv": "" for number in range(20)} | {"sub-99.csv": CLEAN})).warnings
+    assert len(warnings) == 6
+    assert "20 files that may hold trials were skipped" in warnings[-1]
+
+
 @pytest.mark.parametrize(
     ("row", "message"),
     [("b,reproduction,1,one,1,x", "'one' is not a number"), ('b,"' + "x" * 200_000, "cannot be read as a table")],
