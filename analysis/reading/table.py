@@ -16,6 +16,7 @@ from .twins import JOIN_THE_ID, refuse_in_two_files, refuse_twins
 
 _DURATION_S = 0.002, 60.0  # outside these, the unit is probably wrong
 _WRONG_UNIT = 30  # the ratio between typical reproductions and their samples that no person gives
+_SUMMARIES = ("total", "grand total", "mean", "average")  # rows that people add in a spreadsheet
 _NOT_A_DURATION = "a duration cannot be {}. If this is a difference, a --columns file can [compute] the duration."
 _TOO_LONG = (
     '{} s is too long to take on trust. For milliseconds, put unit = "ms" in a --columns file, '
@@ -94,6 +95,8 @@ def build(
         refuse(~empty & (table[column].isna() | (table[column] == "")), column, "the cell is empty.")
     spellings: dict[str, str] = {}
     for name in table["participant"][~empty].unique():
+        if name.casefold() in _SUMMARIES and table["participant"].nunique() > 1:
+            refuse(table["participant"] == name, "participant", "'{}' is a summary, not a person. Delete its rows.")
         if (first := spellings.setdefault(name.casefold(), name)) != name:
             refuse(
                 table["participant"] == name,

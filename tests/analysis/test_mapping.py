@@ -271,6 +271,13 @@ def test_counts_in_two_files_must_differ_in_more_than_the_file():
     assert (trials.groupby("condition").size().tolist(), trials["earlier"].max()) == ([4, 3], 0)
 
 
+def test_a_row_of_totals_is_not_one_more_person():
+    mapping = counted(longer="k", total="n") | {"constants": {"first_s": 1000}}
+    with pytest.raises(UserError, match="row 4, column participant: 'Total' is a summary"):
+        read("participant,ms,k,n\na,900,1,2\nb,900,1,3\nTotal,900,2,5", mapping)
+    assert len(read("participant,ms,k,n\nTotal,900,2,5", mapping).trials) == 5
+
+
 def test_the_row_limit_holds_for_counts_over_all_files(monkeypatch):
     monkeypatch.setattr(files, "MAX_TRIALS", 10)
     with pytest.raises(UserError, match="more than 10 counted trials"):
