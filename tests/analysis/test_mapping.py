@@ -101,6 +101,11 @@ def test_rows_that_are_not_kept_leave_a_gap_only_if_they_have_a_number_of_their_
     assert trials["earlier"].tolist() == [0, 1, 0]
 
 
+def test_history_can_end_with_each_run():
+    text = "run,place,who,shown,made\n1,1,a,1,1\n1,2,a,1,1\n2,1,a,1,1\n2,2,a,1,1"
+    assert read(text, reproduction(trial=["run", "place"], segment="run")).trials["earlier"].tolist() == [0, 1, 0, 1]
+
+
 def test_runs_can_be_files():
     lab = folder(run10="who,n,shown,made\na,1,3,1\na,2,4,1", run9="who,n,shown,made\na,1,1,1\na,2,2,1")
     trials = read_trials(lab, reproduction(trial=["run", "n"]) | {"file_name": {"run": r"(\d+)"}}).trials
