@@ -48,7 +48,7 @@ def test_a_person_is_one_across_encodings():
     assert read_trials(lab(texts)).trials["participant"].value_counts().to_dict() == dict.fromkeys(names, 4)
 
 
-@pytest.mark.parametrize("name", ["ÄÖÜ", "Ã©", "§±°µ×÷", "éÉéÉéÉ" * 20, "短い"], ids=range(5))
+@pytest.mark.parametrize("name", ["ÄÖÜp0", "Ã©", "§±°µ×÷", "éÉéÉéÉ" * 20, "短い"], ids=range(5))
 def test_utf_8_that_looks_like_a_mess_stays_utf_8(name):
     rows = "".join(f"{name},reproduction,{trial},1,1,x\n" for trial in range(20))
     assert set(read_trials(lab({"t.csv": HEADER + rows})).trials["participant"]) == {name}
