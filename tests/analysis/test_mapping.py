@@ -101,6 +101,11 @@ def test_rows_that_are_not_kept_leave_a_gap_only_if_they_have_a_number_of_their_
     assert trials["earlier"].tolist() == [0, 1, 0]
 
 
+def test_history_can_end_with_each_run():
+    text = "run,place,who,shown,made\n1,1,a,1,1\n1,2,a,1,1\n2,1,a,1,1\n2,2,a,1,1"
+    assert read(text, reproduction(trial=["run", "place"], segment="run")).trials["earlier"].tolist() == [0, 1, 0, 1]
+
+
 def test_runs_can_be_files():
     lab = folder(run10="who,n,shown,made\na,1,3,1\na,2,4,1", run9="who,n,shown,made\na,1,1,1\na,2,2,1")
     trials = read_trials(lab, reproduction(trial=["run", "n"]) | {"file_name": {"run": r"(\d+)"}}).trials
@@ -269,6 +274,13 @@ def test_counts_in_two_files_must_differ_in_more_than_the_file():
         read_trials(lab, mapping)
     trials = read_trials(lab, mapping | {"file_name": {"condition": "^(.)"}}).trials
     assert (trials.groupby("condition").size().tolist(), trials["earlier"].max()) == ([4, 3], 0)
+
+
+def test_a_row_of_totals_is_not_one_more_person():
+    mapping = counted(longer="k", total="n") | {"constants": {"first_s": 1000}}
+    with pytest.raises(UserError, match="row 4, column participant: 'Total' is a summary"):
+        read("participant,ms,k,n\na,900,1,2\nb,900,1,3\nTotal,900,2,5", mapping)
+    assert len(read("participant,ms,k,n\nTotal,900,2,5", mapping).trials) == 5
 
 
 def test_the_row_limit_holds_for_counts_over_all_files(monkeypatch):

@@ -48,7 +48,7 @@ def test_a_person_is_one_across_encodings():
     assert read_trials(lab(texts)).trials["participant"].value_counts().to_dict() == dict.fromkeys(names, 4)
 
 
-@pytest.mark.parametrize("name", ["ÄÖÜ", "Ã©", "§±°µ×÷", "éÉéÉéÉ" * 20, "短い"], ids=range(5))
+@pytest.mark.parametrize("name", ["ÄÖÜp0", "Ã©", "§±°µ×÷", "éÉéÉéÉ" * 20, "短い"], ids=range(5))
 def test_utf_8_that_looks_like_a_mess_stays_utf_8(name):
     rows = "".join(f"{name},reproduction,{trial},1,1,x\n" for trial in range(20))
     assert set(read_trials(lab({"t.csv": HEADER + rows})).trials["participant"]) == {name}
@@ -119,6 +119,12 @@ def test_a_skipped_file_that_may_hold_trials_is_a_warning(name, content, mapping
     assert re.search(message, warning)
     with pytest.raises(UserError, match=name):
         read_trials(["lab/sub-01.csv", f"lab/{name}"], mapping)
+
+
+def test_many_skipped_files_are_counted_and_not_all_named():
+    warnings = read_trials(lab({f"sub-{number}.csv": "" for number in range(20)} | {"sub-99.csv": CLEAN})).warnings
+    assert len(warnings) == 6
+    assert "20 files that may hold trials were skipped" in warnings[-1]
 
 
 @pytest.mark.parametrize(
