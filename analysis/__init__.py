@@ -5,9 +5,17 @@ from .piloting import pilot
 from .pipeline import analyze
 from .planning.power import power
 from .planning.recovery import recover
-from .reading import prepare, read_trials
+from .reading import prepare
 from .replications import replicate
-from .steps import exclude, fit_observers, glmm_ladder, participant_probits, psychometric_fits, reproduction_estimates
+from .steps import (
+    exclude,
+    fit_observers,
+    glmm_ladder,
+    participant_probits,
+    psychometric_fits,
+    read_trials,
+    reproduction_estimates,
+)
 
 __all__ = [
     "analyze",

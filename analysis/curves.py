@@ -22,7 +22,6 @@ _LEAST_TRIALS = 6  # of a standard with a PSE of its own
 _ROVING_SD = 0.1  # of the log standard, below which the PSE's slope on it is mostly noise
 _ROUGH_SD = 0.35  # of log σ in the posterior. Beyond it, the mean of such estimates can be off by over 5%
 _TRIALS_FOR_SIGMA, _TRIALS_FOR_PSE = 30, 10  # below which σ is rough, whatever its interval
-_WIDE_STEP = 0.1  # of the standard
 _OUTSIDE = "50% lies outside the durations shown"
 
 
@@ -59,8 +58,9 @@ def _describe(x: Floats, yes: Floats, level_s: Floats, settings: Psychometric, l
     pse, pull = _middle_pse(curve, standard, np.log(level_s / standard_s))
     outside = bool(pse[0] < x.min() or pse[0] > x.max())
     pse_ratio = np.exp(pse) if log else np.maximum(1 + pse, 0)
-    # A PSE just past the last stimulus can still be well known, and to drop it would bias the mean.
-    if outside and (pse[2] - pse[1] > np.ptp(x) / 2 or pse_ratio[1] == 0):
+    # To drop every PSE past the last stimulus would bias the mean, so one stays if it is well known or may be inside.
+    far_outside = (pse[2] < x.min() or pse[1] > x.max()) and pse[2] - pse[1] > np.ptp(x) / 2
+    if far_outside or (outside and pse_ratio[1] == 0):
         curve, pse_ratio, pull = Curve(flag=_OUTSIDE), np.full(3, np.nan), np.nan
     sigma_s = np.array(curve.sigma) * standard_s * (pse_ratio[0] if log else 1)
     values = {
@@ -76,7 +76,7 @@ def _describe(x: Floats, yes: Floats, level_s: Floats, settings: Psychometric, l
     pse_doubt = ""
     if outside and not curve.flag:
         pse_doubt = _OUTSIDE
-    elif curve.step and pse[2] - pse[1] > _WIDE_STEP:
+    elif curve.step:
         pse_doubt = "responses jump between two of the durations shown"
     return row | {
         "central_tendency": pull,

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from ..config import UserError
 from ..experiment.study import Study
 from ..models import Model, StaticPrior, find_observer
 from .observers.checks import check, checks_section
 from .observers.comparison import Comparison, candidates, start_comparison, why_not_fitted
 from .observers.verdict import verdict_section
-from .reading import Reading, read_trials
+from .reading import Reading, read_files
 from .reading.mapping import Columns
 from .reading.read import from_table
 from .report import manifest
@@ -43,12 +44,14 @@ def analyze(
     if out is not None:
         manifest.require_free(Path(out))
     if isinstance(data, pd.DataFrame):
+        if columns is not None:
+            raise UserError("`columns` is for files. Give a DataFrame our column names, as with its `rename`.")
         settings, reading = load_settings(config), from_table(data)
     else:
         paths = [data] if isinstance(data, str | Path) else list(data)
         if config is None and paths and (config := Study.around(paths[0]).file("analysis.toml")):
             log.info(f"Using the settings in {config}")
-        settings, reading = load_settings(config), read_trials(paths, columns)
+        settings, reading = load_settings(config), read_files(paths, columns)
     report = report_on(reading, settings, observers)
     if out is not None:
         report.save(out)

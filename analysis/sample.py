@@ -14,6 +14,10 @@ from .report.wording import count, listing
 from .task import Exclusion
 
 _EXCLUSION_COLUMNS = ["participant", "task", "session", "reason", "protocol"]
+_IF_SORTED = (
+    "If the rows were sorted in another way, then every effect of the trial before, staircase threshold and observer "
+    'fit is wrong. A --columns file can give the order: trial = "their_trial", or trial = ["run", "place"].'
+)
 
 
 def files_section(reading: Reading, warnings: Sequence[str]) -> Section:
@@ -33,17 +37,20 @@ def files_section(reading: Reading, warnings: Sequence[str]) -> Section:
         Table("files", "Files with something left out", files[noted], shown),
         Table("files", "Files read whole", files[~noted]),
     ]
-    warnings = [*reading.warnings, *warnings]
     if reading.order_assumed:
-        names = listing(reading.order_assumed, most=3)
-        assumed = f"Row order was assumed to be trial order, since there is no trial column in {names}."
-        findings.append(assumed)
-        warnings.append(
-            f"{assumed} If the rows were sorted in another way, then every effect of the trial before, staircase "
-            'threshold and observer fit is wrong. A --columns file can give the order: trial = "their_trial", or '
-            'trial = ["run", "place"].'
-        )
-    return Section("Files", findings, [note], warnings, tables=tables)
+        findings.append(_order_assumed(reading))
+    return Section("Files", findings, [note], [*reading_warnings(reading), *warnings], tables=tables)
+
+
+def reading_warnings(reading: Reading) -> list[str]:
+    if not reading.order_assumed:
+        return reading.warnings
+    return [*reading.warnings, f"{_order_assumed(reading)} {_IF_SORTED}"]
+
+
+def _order_assumed(reading: Reading) -> str:
+    names = listing(reading.order_assumed, most=3)
+    return f"Row order was assumed to be trial order, since there is no trial column in {names}."
 
 
 def exclusion_table(task: str, exclusions: list[Exclusion]) -> pd.DataFrame:

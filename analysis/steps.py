@@ -4,7 +4,8 @@ Each takes what `read_trials` or `prepare` gives. Only `exclude` leaves anyone o
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,9 +17,10 @@ from ..models import Model, find_observer
 from .history import SESSION, count_earlier
 from .observers.comparison import Comparison, candidates, start_comparison, why_not_fitted
 from .pipeline import code_tasks
-from .reading import Reading
+from .reading import Reading, read_files
 from .reading.cells import READ, natural
-from .sample import exclusion_table
+from .reading.mapping import Columns
+from .sample import exclusion_table, reading_warnings
 from .screening import absent_exclusions, screen
 from .settings import AnalysisSettings, Config, load_settings
 from .tasks import TASKS
@@ -27,6 +29,17 @@ from .tasks.discrimination.ladder import MIN_TRIALS, climb, ladder_strata
 from .tasks.reproduction.estimates import estimate
 
 log = logging.getLogger(__name__)
+
+
+def read_trials(paths: str | Path | Iterable[str | Path], columns: Columns = None) -> Reading:
+    """Read any mix of files and folders. `columns` maps another layout: a TOML file, or the same as a dictionary.
+
+    What a report would warn of, such as a skipped file or an assumed order of trials, is logged.
+    """
+    reading = read_files(paths, columns)
+    for warning in reading_warnings(reading):
+        log.warning(warning)
+    return reading
 
 
 def _in_order(trials: pd.DataFrame) -> pd.DataFrame:

@@ -35,7 +35,7 @@ GRID = {
 }
 
 
-def reported_means(trials):
+def reported_means(trials: pd.DataFrame) -> pd.DataFrame:
     """The page's tables of means, without the mixed models and observers, which would take most of the time."""
     settings = load_settings()
     ((task, coded),) = code_tasks(exclude(prepare(trials), settings)[0], settings).items()
@@ -47,7 +47,7 @@ def reported_means(trials):
     return pd.concat(table.frame for section in sections for table in section.tables if table.name == "group_means")
 
 
-def run(job, lapse):
+def run(job: tuple[str, str, int, list[int]], lapse: float) -> pd.DataFrame:
     task, design, people, seed = job
     designs, *persons = GRID[task]
     conditions = {
@@ -62,7 +62,7 @@ def run(job, lapse):
     return means[["condition", "measure", "truth"]].assign(**found, covered=covered.astype(float))
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="*", default=list(GRID), help=", ".join(GRID))
     parser.add_argument("--people", type=int, default=1200, help="in all the studies of one design")

@@ -7,6 +7,7 @@ Nothing here imports timeprior.
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -142,11 +143,17 @@ def staircase(
 
 
 def study(
-    task: Task, people: int, conditions: Person | Mapping[str, Person], seed: int = 1, spread: float = 0.2, **design
+    task: Task,
+    people: int,
+    conditions: Person | Mapping[str, Person],
+    seed: int = 1,
+    spread: float = 0.2,
+    **design: Any,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The trials, and the true means in each condition. Everyone does the conditions as blocks of one session, with a break between.
+    """The trials, and the true means in each condition.
 
-    People differ in noise, by `spread` on a log scale.
+    Everyone does the conditions as blocks of one session, with a break between. People differ in noise, by `spread`
+    on a log scale.
     """
     rng, task = np.random.default_rng(seed), partial(task, **design)
     conditions = {"": conditions} if isinstance(conditions, Person) else conditions

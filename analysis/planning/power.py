@@ -10,16 +10,16 @@ from ...experiment.protocols import load_protocol
 from ...models import Model, Population, Traits, find_observer
 from ...models.fitting import fit
 from ...models.population import Resampled
-from ..observers.comparison import candidates, units_of
+from ..observers.comparison import candidates, units_of, why_not_fitted
 from ..piloting import set_up
 from ..pipeline import code_tasks
-from ..reading import read_trials
 from ..reading.mapping import Columns
 from ..report.page import Report
 from ..report.section import Chapter
 from ..report.wording import count, listing
 from ..screening import screen
 from ..settings import AnalysisSettings, Config
+from ..steps import read_trials
 from .power_section import ALPHA, power_section
 from .study import Plan, finish, run_plans
 
@@ -89,6 +89,8 @@ def _fitted(
     kept = None if coded is None else screen(design.task, coded, reading.records, settings)[0]
     if kept is None or not len(kept):
         raise UserError(f"The data given with --like have no {modality} {design.task} trials to fit.")
+    if obstacle := why_not_fitted(design.task, kept, [model]):
+        raise UserError(f"{model.label} cannot be fitted to the data given with --like, since {obstacle}.")
     units = units_of(design.task, kept, settings)
     fitted = fit(model, units.trials, settings.observers.lapse)
     if not fitted.converged:

@@ -25,11 +25,7 @@ from .survey import survey
 from .translate import expand_counts, kept_rows, read_counts, translate
 
 
-def read_trials(paths: str | Path | Iterable[str | Path], columns: Columns = None) -> Reading:
-    """Read any mix of files and folders. `columns` maps another layout: a TOML file, or the same as a dictionary.
-
-    Look at the result's `warnings` and `order_assumed`, which are not printed.
-    """
+def read_files(paths: str | Path | Iterable[str | Path], columns: Columns = None) -> Reading:
     paths = [paths] if isinstance(paths, str | Path) else list(paths)
     mapping = load_mapping(columns)
     tables, others = find_files(paths)

@@ -6,7 +6,7 @@ import pytest
 from plain_people import Person, categorization, discrimination, reproduction, staircase, study
 from support import NO_OBSERVERS, finding, report_on
 
-from timeprior.analysis import analyze, fit_observers, participant_probits, prepare
+from timeprior.analysis import analyze, fit_observers, participant_probits, prepare, read_trials
 from timeprior.analysis.observers.verdict import link_finding
 from timeprior.config import UserError
 from timeprior.models.gain_link import GainLink
@@ -29,12 +29,13 @@ def differences(report):
         (discrimination, {"standards_s": [0.5], "repeats": 15}, {"shift": -0.08}, "PSE"),
     ],
 )
-def test_a_difference_is_found_in_its_own_measure_and_no_other(task, design, change, measure):
+def test_a_difference_is_found_in_its_own_measure_and_only_where_it_is(task, design, change, measure):
     usual = {"noise": 0.2, "scalar": False}
-    trials, _ = study(task, 14, {"changed": Person(**usual | change), "usual": Person(**usual)}, seed=3, **design)
-    report = report_on(trials)
-    assert differences(report) == [f"The {measure}"]
-    assert not any(f"the {measure}" in sentence for sentence in report.findings if "no reliable" in sentence)
+    for real in (True, False):
+        people = {"changed": Person(**usual | change if real else usual), "usual": Person(**usual)}
+        report = report_on(study(task, 14, people, seed=2, **design)[0])
+        assert (f"The {measure}" in differences(report)) == real
+        assert any(f"the {measure}" in sentence for sentence in report.findings if "no reliable" in sentence) != real
 
 
 def test_conditions_that_differ_in_modality_are_compared():
@@ -123,9 +124,12 @@ def test_the_gain_link_is_set_against_both_observers(low, high, kalman_missed, w
 
 
 @pytest.mark.parametrize("numbered", [True, False])
-def test_an_assumed_row_order_is_said_wherever_it_matters(numbered):
+def test_an_assumed_row_order_is_said_wherever_it_matters(numbered, caplog):
     trials, _ = study(reproduction, 3, Person(previous=0.25), repeats=4)
     trials.rename(columns={"trial": "place"}).to_csv("trials.csv", index=False)
-    report = analyze("trials.csv", columns={"columns": {"trial": "place"} if numbered else {}}, config=NO_OBSERVERS)
+    columns = {"columns": {"trial": "place"} if numbered else {}}
+    report = analyze("trials.csv", columns=columns, config=NO_OBSERVERS)
+    read_trials("trials.csv", columns)
+    assert caplog.text.count("Row order was assumed") == (0 if numbered else 1)
     assert ("if the rows are in the order" in finding(report, "previous sample")) != numbered
     assert any("Row order was assumed" in warning for warning in report.warnings) != numbered

@@ -201,7 +201,7 @@ def test_a_named_exclusion_must_exist():
     with pytest.raises(UserError, match='write "sim001"'):
         exclude(trials, {"exclude": [{"participant": "sim1", "reason": "alarm"}]})
     report = analyze(trials, config=NO_OBSERVERS | {"exclude": [{"participant": 9, "reason": "alarm"}]})
-    assert "The settings exclude participant 9, who is not in these data." in report.warnings
+    assert "The settings exclude participant 9, which matches nothing in these data." in report.warnings
 
 
 def test_input_past_the_limit_is_refused(monkeypatch):

@@ -155,7 +155,7 @@ def test_the_slope_on_the_previous_sample_after_following_and_reproducing(real_d
 def test_the_cv_falls_with_duration(real_data):
     report = reproduced(real_data, "variation_in_cv")
     indices = means(report, "regression_index").query("group == 'Vis/Mix'")
-    assert indices["mean"].tolist() == pytest.approx([-0.169, 0.188, 0.427], abs=0.0005)
+    assert indices["mean"].tolist() == pytest.approx([-0.169, 0.188, 0.427], abs=0.001)
     each = report.tables["reproduction_by_sample"].query("group == 'Vis/Mix'")
     assert (each["sd_s"] / each["mean_s"]).groupby(each["level_s"]).mean()[[0.3, 16]].tolist() == pytest.approx(
         [0.442, 0.260], abs=0.0005

@@ -10,7 +10,7 @@ from ...task import Exclusion
 
 BY = ["group", *STRATUM]
 BLOCK = [*SESSION, "modality", "condition"]  # the trials of one staircase
-_LEAST_REVERSALS = 2  # in the first half, for the descent to be over
+_SETTLED_BY = 0.35  # of the block. A staircase that first reaches its threshold later is still on its way
 _MOST_AT_FLOOR = 1 / 4  # of the second half
 _LEAST_ALIKE = 3  # sessions, to say how long such a session usually is
 
@@ -65,10 +65,11 @@ def estimate(trials: pd.DataFrame) -> pd.DataFrame:
     right = (scored["y"] == (scored["second_s"] > scored["first_s"])).where(scored["delta"] != 0).astype(float)
     steps = scored[scored["staircase_delta"].notna()]
     delta, block = steps["staircase_delta"], steps.groupby(BLOCK).ngroup()
-    late = delta.groupby(block).cumcount() >= delta.groupby(block).transform("size") / 2
-    moves = delta.groupby(block).diff().replace(0, np.nan).dropna()
-    reversals = (moves * moves.groupby(block).shift() < 0).reindex(delta.index, fill_value=False)
-    settled = (reversals & ~late).groupby(block).transform("sum") >= _LEAST_REVERSALS
+    place = delta.groupby(block).cumcount() / delta.groupby(block).transform("size")
+    late = place >= 1 / 2
+    above = delta - delta.where(late).groupby(block).transform("mean")
+    reached = above * above.groupby(block).transform("first") <= 0
+    settled = place.where(reached).groupby(block).transform("min") <= _SETTLED_BY
     # The lowest Δd is a floor only if a staircase stays there for longer than any stays at another step.
     stay = delta.groupby([block, (delta.diff() != 0).cumsum()]).transform("size")
     lowest = delta == delta.groupby(steps["protocol"]).transform("min")
@@ -89,7 +90,7 @@ def estimate(trials: pd.DataFrame) -> pd.DataFrame:
     )
     doubts = {
         "the staircase sat at its lowest step": table.pop("at_floor") > _MOST_AT_FLOOR,
-        "the staircase had not settled by the second half": table.pop("settled") <= 1 / 2,
+        "the staircase had not settled in time": table.pop("settled") <= 1 / 2,
     }
     table["threshold"] = table["threshold"].where(table.pop("responses") > 1)
     return table.assign(threshold_doubt=np.select(list(doubts.values()), list(doubts), ""))
