@@ -66,8 +66,16 @@ def curves_figure(
         caption += " The standards' pull on the PSE is taken out."
     seen = points.assign(x=points["x"].round(2)).drop_duplicates(["participant", *CELL, "x"])
     people = seen.groupby(CELL)["participant"].transform("nunique")
-    if several and (seen.groupby([*CELL, "x"])["x"].transform("size") / people).mean() < 0.9:
-        caption += " Participants got different stimuli, so each point is the mean curve plus their mean residual."
+    alike = bool((seen.groupby([*CELL, "x"])["x"].transform("size") / people).mean() >= 0.9)
+    # Otherwise the precise participants would stand for the middle of the curve, and the noisy ones for its ends.
+    points["expected"] = (
+        np.nan if alike else probability(points["x"], points["pse"], points["sigma"], settings.sigmoid, settings.lapse)
+    )
+    if not alike:
+        caption += (
+            " Participants got different stimuli, so each point and interval is that of their residuals, added to "
+            "the mean curve."
+        )
     caption += f" Right: {listing([measure.name for measure in measures.values()])}"
     caption += " of each participant, and the mean with its 95% interval." if several else ", with 95% intervals."
     if curves["participant"].duplicated().any() and several:
@@ -112,13 +120,14 @@ def _draw_curve(
 
     x = points["x"]
     bins = x.round(2) if x.round(2).nunique() <= _MOST_VALUES else pd.qcut(x, 12, duplicates="drop")
-    points = points.assign(bin=bins, residual=points["yes"] - shape(x, points["pse"], points["sigma"]))
+    points = points.assign(bin=bins, y=points["yes"] - points["expected"].fillna(0))
     centres = points.groupby("bin")["x"].mean().to_numpy()
-    residuals = group_means(points, ["residual"], ["bin"])[["mean", "ci_low", "ci_high"]].to_numpy()
+    observed = group_means(points, ["y"], ["bin"])[["mean", "ci_low", "ci_high"]].to_numpy()
+    if points["expected"].notna().any():
+        observed = observed + mean_curve(centres)[:, None]
     line = np.linspace(min(x.quantile(0.01), centres[0]), max(x.quantile(0.99), centres[-1]), 80)
     axes.plot(place(line), mean_curve(line), color=drawing.colour(index))
-    observed = (mean_curve(centres)[:, None] + residuals).clip(0, 1)
-    drawing.means(axes, place(centres), observed, label=name or None, **drawing.series(index))
+    drawing.means(axes, place(centres), observed.clip(0, 1), label=name or None, **drawing.series(index))
 
 
 def _draw_people(axes: "Axes", curves: pd.DataFrame, by: list[str], column: str) -> None:

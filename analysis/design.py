@@ -50,7 +50,12 @@ def varying(table: pd.DataFrame, among: Sequence[str]) -> list[str]:
 
 
 def level_name(column: str, value: Any) -> str:
-    return _ORDERS[value] if column == "standard_position" else str(value) or f"no {column}"
+    """A level that is named by a number gets its column's name too, or it would read as a value."""
+    if column == "standard_position":
+        return _ORDERS[value]
+    if str(value).replace(".", "").lstrip("-").isdecimal():
+        return f"{column} {value}"
+    return str(value) or f"no {column}"
 
 
 def label(key: Mapping[Any, Any], columns: Sequence[str]) -> str:

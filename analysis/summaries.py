@@ -99,6 +99,11 @@ def summarise(
     tables = [table if several else Table(table.name, table.caption, table.frame)]
     if not len(differences):
         return Summary(findings, tables, [])
+    for factor in over:
+        reliable = set(differences["measure"][(differences["factor"] == factor) & (differences["p_holm"] < 0.05)])
+        spoken = [each for column, each in measures.items() if column in reliable and each.findings != "nothing"]
+        if names := [f"the {measure.name}{_proviso(measure)}" for measure in spoken]:
+            findings.append(f"The table of contrasts has reliable differences by {factor} in {listing(names)}.")
     differences = _described(differences.assign(task=task), measures)
     note = "Holm's correction is applied to p within each measure, and not to the intervals."
     shown = _CONTRASTS if several else {}

@@ -76,6 +76,8 @@ def checks_section(comparison: Comparison, table: pd.DataFrame, seed: int) -> Se
         "The data (line) and each observer's median and central 95% over simulated studies. Open symbols are misses."
     )
     note = "* The data lie outside the central 95% of the observer's studies, as 1 statistic in 20 would by chance."
+    if TASKS[comparison.task].responses:
+        note += " Data and simulations alike get a plain probit without lapses, so values differ from earlier tables'."
     return Section(
         _TITLE,
         findings,

@@ -23,15 +23,15 @@ class OneStimulus(TaskAnalysis):
     pse_name: ClassVar[str]
 
     def statistics(self, trials: pd.DataFrame, y: Floats) -> dict[Statistic, Floats]:
-        """Medians over participants, in the units of the report's tables."""
-        found = {}
+        """In the units of the report's tables. A slope can be extreme, so what depends on it is a median."""
+        found, shown_s = {}, (trials["stimulus_s"].min(), trials["stimulus_s"].max())
         for where, (beta, middle_s) in _simple_probits(trials, y).items():
             intercept, slope, previous = np.moveaxis(beta, -1, 0)
             slope = np.maximum(slope, 1e-6)
             pse = 1 - intercept / slope
             name, precision = self._precision(1 / slope, pse)
             found[Statistic(f"Median {name}", where)] = np.median(precision, axis=1)
-            found[Statistic(f"Median {self.pse_name} (s)", where)] = np.median(pse * middle_s, axis=1)
+            found[Statistic(f"Mean {self.pse_name} (s)", where)] = np.clip(pse * middle_s, *shown_s).mean(axis=1)
             found[Statistic("Median weight of the previous stimulus", where)] = np.median(previous / slope, axis=1)
         return found
 

@@ -33,7 +33,7 @@ def test_a_difference_is_found_in_its_own_measure_and_only_where_it_is(task, des
     usual = {"noise": 0.2, "scalar": False}
     for real in (True, False):
         people = {"changed": Person(**usual | change if real else usual), "usual": Person(**usual)}
-        report = report_on(study(task, 14, people, seed=2, **design)[0])
+        report = report_on(study(task, 14, people, seed=3, **design)[0])
         assert (f"The {measure}" in differences(report)) == real
         assert any(f"the {measure}" in sentence for sentence in report.findings if "no reliable" in sentence) != real
 

@@ -133,6 +133,13 @@ def test_zhus_bisection_points(real_data):
     assert (1000 * both["dl_s"]).tolist() == pytest.approx(both["jnd"].tolist(), rel=0.03)
 
 
+def test_zhus_predictive_check_sees_the_shift_in_the_bisection_point(real_data):
+    config = only("categorization", "no-prior")
+    report = analyze(real_data / "zhu2021/AllData_exp1.csv", columns=mapping("zhu2021"), config=config)
+    checks = report.tables["predictive_checks"].query("statistic == 'Mean bisection point (s)'")
+    assert checks["observed"].tolist() == pytest.approx([0.9342, 0.8425], abs=0.015)
+
+
 def reproduced(real_data, name):
     return analyze(real_data / name, columns=mapping(name), config=UNSCREENED | NO_OBSERVERS)
 

@@ -31,7 +31,7 @@ _SPLITS = {"standard": "Standard", "standard_lag1": "Previous\nstandard", "delta
 _CAPTIONS = {
     "standard": "Each standard.",
     "standard_lag1": "Each previous standard.",
-    "delta_lag1": "After a correct answer to a shorter or a longer comparison.",
+    "delta_lag1": "After a shorter and after a longer comparison.",
 }
 _SCATTER = "Each participant's bias, β(standard) / β(delta), against their precision, β(delta), with a power law."
 
@@ -79,8 +79,7 @@ def column(
     if "standard_lag1" in beta:
         rows["standard_lag1"] = [line(name, own) for name, own in _by_standard(table, "previous_s")]
     if "delta_lag1" in beta:
-        correct = table[table["feedback_lag1"] == 0]
-        sides = {"shorter": correct[correct["delta_lag1"] < 0], "longer": correct[correct["delta_lag1"] > 0]}
+        sides = {"shorter": table[table["delta_lag1"] < 0], "longer": table[table["delta_lag1"] > 0]}
         rows["delta_lag1"] = [line(name, own) for name, own in sides.items() if len(own)]
     return Panel(title, rows, individuals)
 

@@ -65,6 +65,8 @@ def samples_section(each: pd.DataFrame, means: pd.DataFrame) -> Section:
             "Scalar timing would keep it the same at every duration."
         )
         caption = "The mean CV at each sample, with its 95% interval over participants."
+        if cvs["range"].nunique() > 1:
+            caption += " Each range has a line of its own."
         figures.append(Figure("cv_by_sample", caption, partial(_draw, cvs=cvs), (PAGE_IN, 2.4)))
     else:
         notes.append("There is no CV at each sample, since no participant reproduced the same one twice.")
@@ -85,6 +87,7 @@ def _draw(canvas: "Canvas", cvs: pd.DataFrame) -> None:
             drawing.means(axes, line["level_s"], line[["mean", "ci_low", "ci_high"]], markersize=3, **style)
     if cvs["level_s"].max() > 10 * cvs["level_s"].min():
         axes.set_xscale("log")
+        axes.locator_params(axis="x", subs=(1, 2, 5))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter("")
     axes.set(xlabel="Sample (s)", ylabel="CV", ylim=(0, None))
