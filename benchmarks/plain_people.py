@@ -69,7 +69,7 @@ def reproduction(
         "previous_trial": person.previous,
     }
     truth |= {"cv": cv, "nbias": nbias, "nrmse": np.hypot(cv, nbias)}
-    return {"task": "reproduction", "sample_s": sample, "reproduced_s": rng.normal(mean, sd)}, truth
+    return {"task": "reproduction", "sample_s": sample, "reproduced_s": rng.normal(mean, np.abs(sd))}, truth
 
 
 def categorization(

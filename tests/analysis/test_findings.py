@@ -1,9 +1,13 @@
 """Each sentence of the findings, on data where it is true and on data where it is false."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
-from plain_people import Person, categorization, discrimination, reproduction, staircase, study
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from plain_people import Person, bisection, categorization, discrimination, reproduction, staircase, study
 from support import NO_OBSERVERS, finding, report_on
 
 from timeprior.analysis import analyze, fit_observers, participant_probits, prepare, read_trials
@@ -133,3 +137,25 @@ def test_an_assumed_row_order_is_said_wherever_it_matters(numbered, caplog):
     assert caplog.text.count("Row order was assumed") == (0 if numbered else 1)
     assert ("if the rows are in the order" in finding(report, "previous sample")) != numbered
     assert any("Row order was assumed" in warning for warning in report.warnings) != numbered
+
+
+@settings(max_examples=20)
+@given(
+    task=st.sampled_from([reproduction, categorization, bisection, discrimination]),
+    people=st.integers(1, 4),
+    persons=st.lists(
+        st.builds(Person, st.floats(0.001, 1), st.floats(-0.6, 0.6), st.floats(0, 1)), min_size=1, max_size=2
+    ),
+    repeats=st.integers(1, 4),
+    continuous=st.booleans(),
+)
+def test_on_any_design_the_findings_have_numbers_and_account_for_everyone(task, people, persons, repeats, continuous):
+    trials, _ = study(task, people, dict(zip("ab", persons, strict=False)), repeats=repeats, continuous=continuous)
+    report = report_on(trials)
+    text, means = " ".join(report.findings), report.tables["group_means"]
+    assert not re.search(r"\bnan\b|—", text)
+    assert not (means.query("measure in ['pse_s', 'weber_fraction', 'weber_ratio', 'cv', 'nrmse']")["mean"] <= 0).any()
+    for row in means.query(
+        "measure in ['weber_fraction', 'weber_ratio', 'cv'] and n > 0 and n_left_out > 0"
+    ).itertuples():
+        assert f"only {row.n} of {row.n + row.n_left_out} participants" in text

@@ -75,7 +75,7 @@ def _draw(canvas: "Canvas", tracks: pd.DataFrame, accuracy: pd.Series, limit: fl
         left.axhline(limit, color="black", linewidth=0.5, linestyle=":", label="exclusion limit")
     highest = max(limit, tracks["staircase_delta"].max())
     left.set(xlabel="Scored trial of the block", ylabel="Δd", ylim=(0, 1.05 * highest))
-    right.hist(accuracy, bins=np.arange(np.floor(min(accuracy.min(), 0.6) * 50) / 50, 1.01, 0.02), **style)
+    right.hist(accuracy, bins=np.arange(np.floor(accuracy.to_numpy().min(initial=0.6) * 50) / 50, 1.01, 0.02), **style)
     right.set(xlabel="Proportion correct", ylabel="Participants")
     right.locator_params(axis="y", integer=True)
     drawing.legend(canvas)

@@ -11,6 +11,7 @@ from ...task import Exclusion
 BY = ["group", *STRATUM]
 BLOCK = [*SESSION, "modality", "condition"]  # the trials of one staircase
 _SETTLED_BY = 0.35  # of the block. A staircase that first reaches its threshold later is still on its way
+_LEAST_STEPS = 30  # trials, without which a staircase cannot get far from its start
 _MOST_AT_FLOOR = 1 / 4  # of the second half
 _LEAST_ALIKE = 3  # sessions, to say how long such a session usually is
 
@@ -65,11 +66,12 @@ def estimate(trials: pd.DataFrame) -> pd.DataFrame:
     right = (scored["y"] == (scored["second_s"] > scored["first_s"])).where(scored["delta"] != 0).astype(float)
     steps = scored[scored["staircase_delta"].notna()]
     delta, block = steps["staircase_delta"], steps.groupby(BLOCK).ngroup()
-    place = delta.groupby(block).cumcount() / delta.groupby(block).transform("size")
+    length = delta.groupby(block).transform("size")
+    place = delta.groupby(block).cumcount() / length
     late = place >= 1 / 2
     above = delta - delta.where(late).groupby(block).transform("mean")
     reached = above * above.groupby(block).transform("first") <= 0
-    settled = place.where(reached).groupby(block).transform("min") <= _SETTLED_BY
+    settled = (place.where(reached).groupby(block).transform("min") <= _SETTLED_BY) & (length >= _LEAST_STEPS)
     # The lowest Δd is a floor only if a staircase stays there for longer than any stays at another step.
     stay = delta.groupby([block, (delta.diff() != 0).cumsum()]).transform("size")
     lowest = delta == delta.groupby(steps["protocol"]).transform("min")
