@@ -77,7 +77,11 @@ def verdict_section(comparison: Comparison, checks: pd.DataFrame, context: Conte
         )
     methods = [_method(comparison, context.settings.observers)]
     if link := comparison.link:
-        findings.append(link_finding(link, checks) + proviso)
+        sentence = link_finding(link, checks)
+        if comparison.units["participant"].duplicated().any():
+            split = listing(varying(comparison.units, context.settings.observers.separate))
+            sentence += f" Each participant counts once for each {split}, so β also reflects differences by {split}."
+        findings.append(sentence + proviso)
         shown = {
             "beta|ci_low|ci_high": "β [95% CI]",
             "tau": "τ",
