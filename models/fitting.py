@@ -6,17 +6,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ..config import UserError
 from .data import Choices, Floats, Trials
 from .likelihood import likelihood, trait_parameters
 from .model import Model, Parameter, Values
-from .newton import Optimum, integrate_units, maximise
+from .newton import integrate_units
+from .observers import Observer
+from .search import Search
 
 Z = 1.959964  # standard errors to each end of a 95% interval
-_OTHER_STARTS = (0.3, 0.7)  # as shares of the way between a parameter's bounds
-_MANY_LAPSES = 0.1
 
 
 class Estimate(NamedTuple):
@@ -59,51 +58,23 @@ class Fit:
 
 
 def fit(model: Model, trials: Trials, lapse: float | None = None) -> Fit:
-    """The best of several starts, with Wald intervals on each parameter's own scale. `lapse` fixes that rate.
+    """The highest top that a search finds, with Wald intervals on each parameter's own scale. `lapse` fixes that rate.
 
     The log-likelihood is the maximum's. With a roving standard, shared estimates are then moved by integrating
     the units' own out.
     """
-    traits = trait_parameters(model, trials)
-    if clash := set(model.parameters) & {*traits, "motor"}:
-        raise UserError(f"{model.name}: every observer has {clash.pop()} already. Name the parameter otherwise.")
-    fixed = {} if lapse is None else {"lapse": lapse}
-    free = {name: each for name, each in (traits | dict(model.parameters)).items() if name not in fixed}
-    names = sorted(free, key=lambda name: free[name].shared)
-    own = sum(not each.shared for each in free.values())
-    low, high, default = (
-        np.array([_working(free[name], getattr(free[name], field)) for name in names])
-        for field in ("low", "high", "value")
-    )
-    loglik = likelihood(model, trials)
-
-    def objective(points: Floats) -> Floats:
-        return loglik(fixed | {name: _natural(free[name], points[..., i]) for i, name in enumerate(names)})
-
-    if not np.isfinite(objective(default[None, None])).all():
+    free, search = _free_parameters(model, trials, lapse), _search(model, trials, lapse)
+    low, high = search.low, search.high
+    if not np.isfinite(search.objective(search.default[None, None])).all():
         raise UserError(f"{model.name}: its rule gives no finite likelihood at its parameters' values.")
-
-    def climb(start: Floats, held: ArrayLike = False, at: ArrayLike = np.nan) -> Optimum:
-        """With the parameters marked in `held` fixed `at` those values."""
-        return maximise(objective, *(np.where(held, at, each) for each in (start, low, high)), own=own)
-
-    varied = np.isin(names, list(model.parameters))
-    stated = climb(np.tile(default, (trials.units, 1)), varied, default)
-    best = climb(stated.point)
-    starts = [np.where(varied, low + share * (high - low), best.point) for share in _OTHER_STARTS if varied.any()]
-    # Little noise and many lapses can explain the same errors as the reverse.
-    if isinstance(trials, Choices) and lapse is None:
-        starts.append(climb(best.point, np.isin(names, "lapse"), _MANY_LAPSES).point)
-    for other in map(climb, starts):
-        if other.values.sum() > best.values.sum() + 0.01:
-            best = other
+    stated = search.at_stated_values()
+    best = search.best(stated.point)
 
     # The expansion overshoots along a ridge, and only a roving standard tells the reference's weight well from noise.
     integrate = best.converged and model.parameters and isinstance(trials, Choices) and trials.roving
-    points = integrate_units(objective, best, low, high) if integrate else best.point
+    points = integrate_units(search.objective, best, low, high) if integrate else best.point
     estimates = {}
-    for index, name in enumerate(names):
-        parameter = free[name]
+    for index, (name, parameter) in enumerate(free.items()):
         rows = slice(1 if parameter.shared else None)
         point, reach = points[rows, index], Z * np.sqrt(best.variance[rows, index])
         at_bound = np.minimum(point - low[index], high[index] - point) < 1e-6
@@ -114,13 +85,43 @@ def fit(model: Model, trials: Trials, lapse: float | None = None) -> Fit:
     return Fit(
         model,
         estimates,
-        fixed,
+        {} if lapse is None else {"lapse": lapse},
         best.values,
-        float(stated.values.sum()),
+        stated.total,
         int(np.isfinite(trials.response).sum()),
         best.converged,
         bool(integrate),
     )
+
+
+def _free_parameters(model: Model, trials: Trials, lapse: float | None) -> dict[str, Parameter]:
+    """Those of each unit come first, and then the shared ones."""
+    traits = trait_parameters(model, trials)
+    if clash := set(model.parameters) & {*traits, "motor"}:
+        raise UserError(f"{model.name}: every observer has {clash.pop()} already. Name the parameter otherwise.")
+    if lapse is not None:
+        del traits["lapse"]
+    free = traits | dict(model.scaled_to(trials.durations_s).parameters)
+    return dict(sorted(free.items(), key=lambda item: item[1].shared))
+
+
+def _search(model: Model, trials: Trials, lapse: float | None) -> Search:
+    free, loglik = _free_parameters(model, trials, lapse), likelihood(model, trials)
+
+    def objective(points: Floats) -> Floats:
+        values = {name: _natural(each, points[..., i]) for i, (name, each) in enumerate(free.items())}
+        with np.errstate(all="ignore"):  # the search passes over points where a rule is not finite
+            return loglik({"lapse": lapse} | values)
+
+    default, low, high = (
+        np.array([_working(each, getattr(each, field)) for each in free.values()]) for field in ("value", "low", "high")
+    )
+    nested = None
+    if isinstance(model, Observer) and model.nested:
+        simpler, values = model.nested
+        nested = _search(simpler, trials, lapse), {name: _working(free[name], value) for name, value in values.items()}
+    own = sum(not each.shared for each in free.values())
+    return Search(objective, trials, list(free), own, default, low, high, model.parameters, lapse, nested)
 
 
 def _working(parameter: Parameter, value: float) -> float:

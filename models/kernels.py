@@ -18,7 +18,8 @@ from .data import Floats, Integers
 
 _ROOT_2PI = math.sqrt(2 * math.pi)
 _TINY = 1e-300
-SLIP_DENSITY = 1 / math.log(30 / 0.01)  # of a slip's log duration, taken as flat from 10 ms to 30 s
+# A slip's log duration is flat over a factor of 3,000. No ends are set, so it serves durations of any length.
+SLIP_DENSITY = 1 / math.log(3000)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

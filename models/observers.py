@@ -8,7 +8,7 @@ Each senses x = log(duration) + Gaussian noise, and makes two linear updates:
 so a model is no more than its parameters and the rule that turns them into weights.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -33,6 +33,8 @@ class Observer(Model):
     """`rule(noise, **parameters)` gives the weights of a trial's first and second duration."""
 
     rule: Callable[..., tuple[Weights, Weights]]
+    # A simpler observer and the values that turn this one into it. Its fit is one more start for this one's.
+    nested: "tuple[Observer, Mapping[str, float]] | None" = None
 
     def weights(self, noise: Values) -> tuple[Weights, Weights]:
         return self.rule(noise, **self.values)
@@ -95,12 +97,15 @@ def _two_state(noise: Values, q: Values, v: Values) -> tuple[Weights, Weights]:
 
 _G = Parameter(0.15, low=0.0, high=0.99)
 _Q = Parameter(0.18, low=1e-4, high=100.0)  # a gain of 0.84 at σ = 0.2, as in de Jong et al.
+_V = Parameter(0.05, low=1e-5, high=100.0)
 
 NO_PRIOR = Observer("no-prior", "No prior", {}, _no_prior)
-IRM1 = Observer("irm1", "IRM1", {"g": _G}, _irm1)
-IRM2 = Observer("irm2", "IRM2", {"g": _G}, _irm2)
-KALMAN = Observer("kalman", "Kalman", {"q": _Q}, _kalman)
-KALMAN_WEIGHTED = Observer("kalman-weighted", "Weighted Kalman", {"q": _Q, "scale": Parameter(0.5, 0, 1.5)}, _kalman)
+IRM1 = Observer("irm1", "IRM1", {"g": _G}, _irm1, (NO_PRIOR, {"g": 0}))
+IRM2 = Observer("irm2", "IRM2", {"g": _G}, _irm2, (NO_PRIOR, {"g": 0}))
+KALMAN = Observer("kalman", "Kalman", {"q": _Q}, _kalman, (NO_PRIOR, {"q": _Q.high}))
+KALMAN_WEIGHTED = Observer(
+    "kalman-weighted", "Weighted Kalman", {"q": _Q, "scale": Parameter(0.5, 0, 1.5)}, _kalman, (KALMAN, {"scale": 1})
+)
 TWO_STATE = Observer(
-    "two-state", "Two-state", {"q": Parameter(0.005, 1e-7, 10), "v": Parameter(0.05, 1e-5, 100)}, _two_state
+    "two-state", "Two-state", {"q": Parameter(0.005, 1e-7, _Q.high), "v": _V}, _two_state, (KALMAN, {"v": _V.low})
 )

@@ -63,6 +63,9 @@ def _bls(measured: Values, sigma_l: Values, span: Range) -> Values:
     return centre + np.sign(measured - centre) * (distance - sigma_l * pull)
 
 
+_WIDTH = Parameter(0.12, 0.005, 5, seconds=True)
+_LIMIT = Parameter(0.09, 0.001, 5, seconds=True)
+
 BLS = StaticPrior("bls", "BLS", {}, _bls)
-FIXED_PRIOR = StaticPrior("fixed-prior", "Fixed prior", {"width_s": Parameter(0.12, 0.005, 5)}, _fixed)
-OPTIMAL_PRIOR = StaticPrior("optimal-prior", "Optimal prior", {"limit_s": Parameter(0.09, 0.001, 5)}, _optimal)
+FIXED_PRIOR = StaticPrior("fixed-prior", "Fixed prior", {"width_s": _WIDTH}, _fixed)
+OPTIMAL_PRIOR = StaticPrior("optimal-prior", "Optimal prior", {"limit_s": _LIMIT}, _optimal)

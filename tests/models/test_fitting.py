@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.optimize import minimize
@@ -8,12 +10,19 @@ from timeprior.analysis.observers.comparison import units_of
 from timeprior.analysis.settings import load_settings
 from timeprior.analysis.tasks import TASKS
 from timeprior.config import UserError
-from timeprior.models import OBSERVERS, Observer, Parameter, Population, Weights
+from timeprior.models import OBSERVERS, Observer, Parameter, Population, Weights, find_observer, search
 from timeprior.models.fitting import fit
 from timeprior.models.likelihood import likelihood
+from timeprior.models.model import Range
 from timeprior.models.newton import maximise
 
 THREE = ["irm1", "irm2", "kalman"]
+NESTED = {"irm1": "no-prior", "irm2": "no-prior", "kalman": "no-prior", "kalman-weighted": "kalman"}
+
+
+def arrays(trials):
+    task = trials["task"].iloc[0]
+    return units_of(task, TASKS[task].code(trials, load_settings()), load_settings()).trials
 
 
 def shared(comparison, model, parameter):
@@ -41,8 +50,7 @@ def test_newton_finds_a_quadratics_top_and_its_covariance():
 
 
 def test_a_general_optimiser_does_no_better():
-    coded = TASKS["discrimination"].code(study("discrimination", 3), load_settings())
-    trials = units_of("discrimination", coded, load_settings()).trials
+    trials = arrays(study("discrimination", 3))
     loglik = likelihood(OBSERVERS["kalman"], trials)
 
     def cost(x):
@@ -50,6 +58,66 @@ def test_a_general_optimiser_does_no_better():
 
     peer = minimize(cost, [-1.5] * 3 + [0] * 3 + [-1, 0.05], bounds=[(-4, 1)] * 7 + [(1e-3, 0.5)])
     assert fit(OBSERVERS["kalman"], trials).loglik == pytest.approx(-peer.fun, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("design", "settings", "names"),
+    [
+        (("discrimination", 46, "no-prior"), {"seed": 2}, ["irm2"]),  # units stuck where every response is a lapse
+        (("discrimination", 46, "no-prior"), {"seed": 9}, ["irm1"]),  # a second top at many lapses
+        (("discrimination", 10, "no-prior", Population(0.2, 0.1, 0.1, 0.2)), {"seed": 103}, ["irm2"]),
+        (("discrimination", 10, "irm1"), {"seed": 108, "trials": 48}, ["kalman", "kalman-weighted"]),  # many tops
+    ],
+)
+def test_no_model_fits_worse_than_one_nested_in_it(design, settings, names):
+    trials = arrays(study(*design, **settings))
+    logliks = {name: fit(OBSERVERS[name], trials).loglik for name in ("no-prior", *names)}
+    for name in names:
+        assert logliks[name] > logliks[NESTED[name]] - 0.02
+
+
+def test_two_state_fits_no_worse_than_the_kalman_filter_in_it():
+    trials = arrays(study("reproduction-visual", 4, "kalman", sessions=1))
+    assert fit(OBSERVERS["two-state"], trials).loglik > fit(OBSERVERS["kalman"], trials).loglik - 0.02
+
+
+def test_a_climb_that_is_cut_short_has_not_converged_and_gives_no_interval(monkeypatch):
+    trials = arrays(study("discrimination", 2))
+    assert fit(OBSERVERS["irm2"], trials).converged
+
+    def ever_rising(points):
+        return points.sum(-1)
+
+    assert not maximise(ever_rising, np.zeros((2, 2)), np.full(2, -1e3), np.full(2, 1e3), own=1).converged
+    monkeypatch.setattr(search, "maximise", lambda *given: maximise(*given[:5], most_steps=0))
+    cut = fit(OBSERVERS["irm2"], trials)
+    assert not cut.converged
+    assert np.isnan(cut.estimates["g"].low).all()
+
+
+def test_a_rule_that_is_undefined_beyond_its_bound_is_fitted_like_any_other():
+    trials, irm1 = arrays(study("discrimination", 3, "no-prior")), OBSERVERS["irm1"]
+    rooted = Observer("root", "Root", {"h": Parameter(0.1, 0, 0.9)}, lambda noise, h: irm1.rule(noise, np.sqrt(h)))
+    fitted = fit(rooted, trials)
+    assert fitted.converged
+    assert fitted.loglik == pytest.approx(fit(irm1, trials).loglik, abs=0.05)
+
+
+@pytest.mark.parametrize("name", ["fixed-prior", "optimal-prior", "bls", "kalman"])
+def test_durations_sixty_times_as_long_give_the_same_fit(name):
+    short = arrays(study("reproduction-visual", 3, "fixed-prior:width_s=0.2", Population(max_lapse=0.1), sessions=1))
+    times = {field: 60 * getattr(short, field) for field in ("typical_s", "durations_s", "response")}
+    long = replace(short, ranges=Range(*(60 * field for field in short.ranges)), **times)
+    first, second = (fit(OBSERVERS[name], trials) for trials in (short, long))
+    thinner = first.n_obs * np.log(60)  # the densities are in seconds
+    assert second.loglik + thinner == pytest.approx(first.loglik, abs=0.01)
+    assert second.stated_loglik + thinner == pytest.approx(first.stated_loglik, abs=0.01)
+    for parameter, value in first.values.items():
+        assert second.values[parameter] == pytest.approx(value * (60 if parameter.endswith("_s") else 1), rel=0.01)
+
+
+def test_a_width_that_the_user_chose_is_not_scaled():
+    assert find_observer("fixed-prior:width_s=10").scaled_to([30, 120]).values == {"width_s": 10}
 
 
 @pytest.mark.parametrize(
