@@ -15,12 +15,16 @@ OBSERVERS: dict[str, Model] = {
 def find_observer(observer: str | Model) -> Model:
     """An observer by name, which may be followed by values: "kalman:q=0.3"."""
     if isinstance(observer, Model):
+        observer.check_parameters()
         return observer
     name, _, assignments = observer.partition(":")
     if name not in OBSERVERS:
         raise UserError(unknown("observer", name, OBSERVERS))
     try:
         pairs = [assignment.split("=") for assignment in assignments.split(",") if assignment]
-        return OBSERVERS[name].using(**{key.strip(): float(value) for key, value in pairs})
+        values = {key.strip(): float(value) for key, value in pairs}
     except ValueError as error:
         raise UserError(f"{observer}: write an observer's values like kalman-weighted:q=0.3,scale=0.5.") from error
+    if len(values) < len(pairs):
+        raise UserError(f"{observer}: give each parameter one value only.")
+    return OBSERVERS[name].using(**values)

@@ -1,13 +1,15 @@
 """How simulated subjects differ from each other."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import Self
 
 import numpy as np
 
 from ..config import UserError
-from .model import Model, Values
+from .model import Model, Values, require_parameters
 
 AUDITORY_NOISE = 0.3  # as a share of the same person's visual noise
 
@@ -41,17 +43,30 @@ class Population:
     spread: Mapping[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if not (
-            0 < self.noise_mean <= 2 and 0 <= self.noise_sd <= 2 and self.bias_sd >= 0 and 0 <= self.max_lapse <= 1
-        ):
-            raise UserError(f"{self}: noise lies above 0 and up to 2, a lapse rate in 0 to 1, and no SD below 0.")
+        if not isinstance(self.spread, Mapping):
+            raise UserError(f'spread cannot be {self.spread!r}: give an SD by name, like {{"g": 0.1}}.')
+        sds = {"bias_sd": self.bias_sd} | {f"The spread of {name}": sd for name, sd in self.spread.items()}
+        for name, sd in sds.items():
+            if not (isinstance(sd, Real) and math.isfinite(sd) and float(sd) >= 0):
+                raise UserError(f"{name} cannot be {sd!r}: an SD is a finite number, 0 or more.")
+        if not (0 < self.noise_mean <= 2 and 0 <= self.noise_sd <= 2 and 0 <= self.max_lapse <= 1):
+            raise UserError(f"{self}: noise lies above 0 and up to 2, its SD in 0 to 2, and a lapse rate in 0 to 1.")
+
+    def split(self, models: Sequence[Model]) -> list[Self]:
+        """A population for each observer, with the spreads of its own parameters. Each spread must fit one of them."""
+        require_parameters(self.spread, models, "spread")
+        return [
+            replace(self, spread={name: sd for name, sd in self.spread.items() if name in model.parameters})
+            for model in models
+        ]
 
     def draw(self, model: Model, rng: np.random.Generator) -> tuple[Model, Traits]:
+        require_parameters(self.spread, [model], "spread")
         while (noise := rng.normal(self.noise_mean, self.noise_sd)) < self.noise_mean / 4:
             pass
         traits = Traits(noise, rng.normal(0, self.bias_sd), rng.uniform(0, self.max_lapse))
         own = {
-            name: float(np.clip(rng.normal(each.value, self.spread[name]), each.low, each.high))
+            name: float(np.clip(rng.normal(each.value, self.spread[name]), *each.allowed))
             for name, each in model.parameters.items()
             if name in self.spread
         }

@@ -35,9 +35,10 @@ def recover(
     models = [find_observer(each) for each in observers] or candidates(design.task, settings)
     if not models or len({model.name for model in models}) < len(models):
         raise UserError("Name at least one observer, and each only once.")
-    people = population or Population()
+    populations = (population or Population()).split(models)
     plans = [
-        Plan(design, room, participants, model, people, settings, models, link=False, seed=seed) for model in models
+        Plan(design, room, participants, model, people, settings, models, link=False, seed=seed)
+        for model, people in zip(models, populations, strict=True)
     ]
     results = run_plans(plans, replicates, Path(out), workers, scheduler)
     labels = {model.name: model.label for model in models}
