@@ -15,6 +15,7 @@ from ...experiment.record import software
 from ...experiment.simulated import Person, draw_people, simulate_sessions
 from ...models import Model, Population
 from ...models.data import Reproductions
+from ...models.fingerprint import fingerprint
 from ...models.fitting import Fit, fit
 from ...models.population import Resampled
 from ..observers.comparison import Comparison, Units, link_of, units_of
@@ -44,11 +45,9 @@ class Plan:
 
     def key(self) -> str:
         """Models count by what they do, since a script's function can change and keep its name."""
-        models = [
-            (model.name, model.parameters, model.regression_index([0.1, 0.3], [0.5, 1.0]).tolist())
-            for model in (self.observer, *self.candidates)
-        ]
-        return str(joblib.hash(repr((replace(self, observer=None, candidates=()), models, software()))))
+        models = [fingerprint(model) for model in (self.observer, *self.candidates)]
+        versions = software("scipy", "pandas", "numba", "glmm")
+        return str(joblib.hash(repr((replace(self, observer=None, candidates=()), models, versions))))
 
 
 def simulate(protocol: Protocol, people: Sequence[Person], booth: Booth) -> pd.DataFrame:
