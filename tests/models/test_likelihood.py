@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.special import ndtr
 from scipy.stats import multivariate_normal, norm
 from support import study
 
@@ -54,11 +55,11 @@ def particle_filter(name, trials, particles=150_000):
         sd = NOISE * (abs(slopes[0] - slopes[1]) if trials.shared_marker else np.hypot(*slopes))
         difference, reference = step(name, reference, first + errors[0], second + errors[1], position)
         if not np.isnan(response):
-            total += np.log(0.01 + 0.98 * norm.cdf((2 * response - 1) * centre / sd).mean())
+            total += np.log(0.01 + 0.98 * ndtr((2 * response - 1) * centre / sd).mean())
             weights = np.cumsum(0.01 + 0.98 * ((difference + BIAS > 0) == response))
-            reference = reference[
-                np.searchsorted(weights, (np.arange(particles) + rng.random()) * weights[-1] / particles)
-            ]
+            # Systematic resampling: a particle has a copy for each whole number that its weight spans.
+            copies = np.diff((weights * (particles / weights[-1]) + rng.random()).astype(int), prepend=0)
+            reference = np.repeat(reference, copies)
     return total
 
 
