@@ -41,7 +41,7 @@ def step(name, reference, first, second, position):
     return after_second - after_first, after_second
 
 
-def particle_filter(name, trials, particles=150_000):
+def particle_filter(name, trials, particles):
     rng, total = np.random.default_rng(1), 0.0
     reference = np.full(particles, np.log(trials.typical_s[0]))
     for (first, second), position, response in zip(
@@ -77,7 +77,8 @@ def particle_filter(name, trials, particles=150_000):
 def test_the_choice_likelihood_agrees_with_a_particle_filter(name, preset, settings):
     trials = arrays(study(preset, 1, name, **settings))
     ours = likelihood(OBSERVERS[name], trials)({"noise": NOISE, "bias": BIAS, "lapse": 0.02})
-    assert ours.item() == pytest.approx(particle_filter(name, trials), abs=0.05)
+    particles = 1 if name == "no-prior" else 150_000  # its reference plays no part
+    assert ours.item() == pytest.approx(particle_filter(name, trials, particles), abs=0.05)
 
 
 @pytest.mark.parametrize("name", ["no-prior", "irm2", "kalman", "two-state"])
