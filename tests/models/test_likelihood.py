@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.special import ndtr
 from scipy.stats import multivariate_normal, norm
 from support import study
 
@@ -40,7 +41,7 @@ def step(name, reference, first, second, position):
     return after_second - after_first, after_second
 
 
-def particle_filter(name, trials, particles=150_000):
+def particle_filter(name, trials, particles):
     rng, total = np.random.default_rng(1), 0.0
     reference = np.full(particles, np.log(trials.typical_s[0]))
     for (first, second), position, response in zip(
@@ -54,11 +55,11 @@ def particle_filter(name, trials, particles=150_000):
         sd = NOISE * (abs(slopes[0] - slopes[1]) if trials.shared_marker else np.hypot(*slopes))
         difference, reference = step(name, reference, first + errors[0], second + errors[1], position)
         if not np.isnan(response):
-            total += np.log(0.01 + 0.98 * norm.cdf((2 * response - 1) * centre / sd).mean())
+            total += np.log(0.01 + 0.98 * ndtr((2 * response - 1) * centre / sd).mean())
             weights = np.cumsum(0.01 + 0.98 * ((difference + BIAS > 0) == response))
-            reference = reference[
-                np.searchsorted(weights, (np.arange(particles) + rng.random()) * weights[-1] / particles)
-            ]
+            # Systematic resampling: a particle has a copy for each whole number that its weight spans.
+            copies = np.diff((weights * (particles / weights[-1]) + rng.random()).astype(int), prepend=0)
+            reference = np.repeat(reference, copies)
     return total
 
 
@@ -76,7 +77,8 @@ def particle_filter(name, trials, particles=150_000):
 def test_the_choice_likelihood_agrees_with_a_particle_filter(name, preset, settings):
     trials = arrays(study(preset, 1, name, **settings))
     ours = likelihood(OBSERVERS[name], trials)({"noise": NOISE, "bias": BIAS, "lapse": 0.02})
-    assert ours.item() == pytest.approx(particle_filter(name, trials), abs=0.05)
+    particles = 1 if name == "no-prior" else 150_000  # its reference plays no part
+    assert ours.item() == pytest.approx(particle_filter(name, trials, particles), abs=0.05)
 
 
 @pytest.mark.parametrize("name", ["no-prior", "irm2", "kalman", "two-state"])
