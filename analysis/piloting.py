@@ -53,7 +53,9 @@ def pilot(
     model = find_observer(observer)
     people = draw_people(subjects, model, population or Population(), [seed])
     save_study(designs, people, room, Path(out))
-    own = [] if model.name in OBSERVERS else [model]
+    # A user's own rule is fitted even under a built-in's name. Other values for a built-in are only simulated.
+    built_in = model.name in OBSERVERS and getattr(model, "rule", None) is getattr(OBSERVERS[model.name], "rule", None)
+    own = [] if built_in else [model]
     # Named exclusions are about real participants.
     report = analyze(Path(out) / "data", config=settings.model_copy(update={"exclude": []}), observers=own)
     report = replace(report, title="Pilot on simulated subjects")

@@ -9,6 +9,8 @@ from support import finding, report_on
 
 from timeprior.analysis import prepare, psychometric_fits, reproduction_estimates
 from timeprior.analysis.inference import compare
+from timeprior.analysis.tasks.reproduction.priors import fit_priors
+from timeprior.models import find_observer
 
 
 def means(report, measure, table="group_means"):
@@ -128,3 +130,12 @@ def test_overlapping_samples_get_a_test_that_holds_its_error_rate(both, test):
         found.append(result.p < 0.05)
     assert (name, result.n) == (test, both if test == "paired t" else 40 - both)
     assert 0.025 < np.mean(found) < 0.08
+
+
+@pytest.mark.parametrize("scale", [1, 100])
+def test_the_priors_width_is_found_at_any_scale_of_durations(scale):
+    webers, samples = np.linspace(0.05, 0.3, 8), scale * np.linspace(0.6, 1.1, 6)
+    prior = find_observer("fixed-prior").at({"width_s": 0.15 * scale})
+    ranges = pd.DataFrame({"weber_fraction": webers, "regression_index": prior.regression_index(webers, samples)})
+    fits = {fit.model.name: fit for fit in fit_priors(ranges, np.arange(8), [samples] * 8)}
+    assert fits["fixed-prior"].model.values["width_s"] == pytest.approx(0.15 * scale, rel=0.01)

@@ -67,5 +67,5 @@ def estimate(trials: pd.DataFrame) -> pd.DataFrame:
     slips = trials.groupby(["participant", *CELL], as_index=False).agg(n_slips=("slip", "sum"))
     table = keys.assign(**{name: values[0] for name, values in measures.items()}).merge(slips, how="left")
     floor = table["cv"] / np.sqrt(table["n_trials"])
-    lost = ((floor > _BIAS_FLOOR) | (table["n_trials"] < _FEW_TRIALS)) & (table["nbias"] < 2 * floor)
+    lost = (table["n_trials"] < _FEW_TRIALS) | ((floor > _BIAS_FLOOR) & (table["nbias"] < 2 * floor))
     return table.assign(nbias_doubt=np.where(lost, "there are too few trials to tell bias from scatter", ""))

@@ -53,7 +53,7 @@ def fit_priors(ranges: pd.DataFrame, point: Integers, durations: Sequence[Floats
         return float(((np.bincount(point, predicted) / counts - observed) ** 2).sum())
 
     fits = []
-    for model in (OBSERVERS[name] for name in MODELS):
+    for model in (OBSERVERS[name].scaled_to(np.concatenate(durations)) for name in MODELS):
         for name, parameter in model.parameters.items():
             grid = (np.geomspace if parameter.low else np.linspace)(parameter.low, parameter.high, 25)
 
