@@ -26,7 +26,7 @@ def find_slips(trials: pd.DataFrame, sds: float) -> NDArray[np.bool_]:
         if len(rows) < _MIN_SCREENED:
             continue
         # Few trials give an unsure SD, so the limit widens as Student's t does.
-        limit = max(sds, -stdtrit(_MAD_EFFICIENCY * (len(rows) - 2), float(ndtr(-min(sds, 8.0)))))
+        limit = max(sds, -float(stdtrit(_MAD_EFFICIENCY * (len(rows) - 2), float(ndtr(-min(sds, 8.0))))))
         far, (x, y) = np.zeros(len(rows), bool), seconds[rows].T
         for _ in range(3):  # each pass frees the line of more slips
             far = _far_from_line(np.log(x), np.log(y), ~far, limit)
