@@ -39,6 +39,7 @@ class Measure(NamedTuple):
     findings: Literal["means", "differences", "nothing"] = "means"
     doubt: str = ""
     proviso: str = ""  # which every sentence on it must carry
+    most_rough: float = 1 / 2  # the share of rough estimates that a mean can bear
 
     @property
     def heading(self) -> str:
@@ -59,14 +60,14 @@ def headings(table: pd.DataFrame, columns: Sequence[str]) -> dict[str, str]:
 
 
 def cell_means(estimates: pd.DataFrame, measures: Mapping[str, Measure], by: Sequence[str]) -> pd.DataFrame:
-    """The group means, with a `doubt` where most of a cell's estimates are rough: their mean may then be biased."""
+    """The group means, with a `doubt` where too many of a cell's estimates are rough: their mean may then be biased."""
     means, doubts = group_means(estimates, list(measures), by), []
     parts = [estimates.iloc[rows] for _, rows in cells(estimates, by)]
     for column, measure in measures.items():
         for own in parts:
             reasons = own[measure.doubt][own[column].notna()] if measure.doubt else pd.Series([], dtype=str)
             given = reasons[reasons != ""]
-            doubts.append(given.mode().iloc[0] if 2 * len(given) > len(reasons) else "")
+            doubts.append(given.mode().iloc[0] if len(given) > measure.most_rough * len(reasons) else "")
     return means.assign(doubt=doubts)
 
 

@@ -34,7 +34,9 @@ def accuracy_section(context: Context) -> Section:
 
     # A staircase holds accuracy constant, so only its threshold can show an effect.
     measures = {
-        "threshold": Measure("staircase threshold (Δd)", doubt="threshold_doubt", proviso=context.order_proviso),
+        "threshold": Measure(
+            "staircase threshold (Δd)", doubt="threshold_doubt", proviso=context.order_proviso, most_rough=1 / 3
+        ),
         "accuracy": measures["accuracy"]._replace(findings="nothing"),
     }
     summary = summarise("Staircases", context.task, table, measures, BY)
