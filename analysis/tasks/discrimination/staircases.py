@@ -11,6 +11,7 @@ from ...task import Exclusion
 BY = ["group", *STRATUM]
 BLOCK = [*SESSION, "modality", "condition"]  # the trials of one staircase
 _SETTLED_BY = 0.35  # of the block. A staircase that first reaches its threshold later is still on its way
+_MANY_REVERSALS = 12  # in the first half, after which a staircase is wandering and not descending
 _LEAST_STEPS = 30  # trials, without which a staircase cannot get far from its start
 _MOST_AT_FLOOR = 1 / 4  # of the second half
 _LEAST_ALIKE = 3  # sessions, to say how long such a session usually is
@@ -71,7 +72,10 @@ def estimate(trials: pd.DataFrame) -> pd.DataFrame:
     late = place >= 1 / 2
     above = delta - delta.where(late).groupby(block).transform("mean")
     reached = above * above.groupby(block).transform("first") <= 0
+    moves = delta.groupby(block).diff().replace(0, np.nan).dropna()
+    reversals = (moves * moves.groupby(block).shift() < 0).reindex(delta.index, fill_value=False)
     settled = (place.where(reached).groupby(block).transform("min") <= _SETTLED_BY) & (length >= _LEAST_STEPS)
+    settled |= (reversals & ~late).groupby(block).transform("sum") >= _MANY_REVERSALS
     # The lowest Δd is a floor only if a staircase stays there for longer than any stays at another step.
     stay = delta.groupby([block, (delta.diff() != 0).cumsum()]).transform("size")
     lowest = delta == delta.groupby(steps["protocol"]).transform("min")
