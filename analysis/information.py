@@ -18,6 +18,12 @@ _LEAST_POOLED = 10
 _ABOVE_CHANCE_Z = 1.645
 
 
+def correct(trials: pd.DataFrame) -> pd.Series:
+    """1 for each right answer among these scored trials, 0 for a wrong one, and NaN between equal durations."""
+    right = trials["y"] == (trials["second_s"] > trials["first_s"])
+    return right.astype(float).where(trials["first_s"] != trials["second_s"])
+
+
 def informative(difference: Floats, y: Floats) -> NDArray[np.bool_]:
     """Whether one participant is reliably above chance, yet made enough errors and gave both responses."""
     errors, rarer = _errors(difference, y), _rarer(y)
@@ -25,9 +31,9 @@ def informative(difference: Floats, y: Floats) -> NDArray[np.bool_]:
     return (np.minimum(errors, rarer) >= LEAST_OWN) & (right - wrong > _ABOVE_CHANCE_Z * np.sqrt(right + wrong))
 
 
-def why_uninformative(trials: pd.DataFrame, y: Floats) -> str:
+def why_uninformative(trials: pd.DataFrame) -> str:
     """Why these scored trials cannot support even a model of all participants together, or nothing if they can."""
-    difference = (trials["second_s"] - trials["first_s"]).to_numpy()
+    difference, y = (trials["second_s"] - trials["first_s"]).to_numpy(), trials["y"].to_numpy()
     people = [rows for _, rows in cells(trials, ["participant"])]
     rarer = np.array([_rarer(y[rows]) for rows in people])
     errors = np.array([_errors(difference[rows], y[rows]) for rows in people])

@@ -9,6 +9,7 @@ import pandas as pd
 from ..config import UserError
 from ..config.settings import unknown
 from ..experiment.record import Record, bare_id
+from .information import correct
 from .settings import AnalysisSettings, NamedExclusion
 from .task import Exclusion
 from .tasks import TASKS
@@ -85,8 +86,7 @@ def _without(trials: pd.DataFrame, exclusions: list[Exclusion]) -> pd.DataFrame:
 
 def _below_chance(task: str, trials: pd.DataFrame) -> list[Exclusion]:
     """One person may have swapped the keys, perhaps in one session only. Where most have, the coding is reversed."""
-    judged = trials[trials["scored"] & (trials["first_s"] != trials["second_s"])]
-    right = judged["y"] == (judged["second_s"] > judged["first_s"])
+    right = correct(trials[trials["scored"]]).dropna()
     if len(right) and _far_below(right.mean(), len(right)):
         first, second = TASKS[task].responses
         raise UserError(
@@ -95,7 +95,7 @@ def _below_chance(task: str, trials: pd.DataFrame) -> list[Exclusion]:
             f"check which response is {first!r} and which {second!r}, and which duration came first."
         )
     by = ["participant", "protocol", "session"]
-    sessions = judged[by].assign(right=right).groupby(by, as_index=False)["right"].agg(["sum", "size"])
+    sessions = trials.loc[right.index, by].assign(right=right).groupby(by, as_index=False)["right"].agg(["sum", "size"])
     suspects, found = sessions["participant"][sessions["sum"] < _FAR_BELOW * sessions["size"]], []
     for participant, own in sessions[sessions["participant"].isin(suspects)].groupby("participant"):
         swapped = _far_below(own["sum"] / own["size"], own["size"])

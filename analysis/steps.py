@@ -95,7 +95,8 @@ def psychometric_fits(trials: pd.DataFrame, task: str, config: Config = None) ->
 def glmm_ladder(trials: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The ladder of mixed models for discrimination, and their coefficients."""
     coded = _coded(trials, "discrimination", load_settings())
-    if not (ladders := list(climb(coded, [(coded["y"].to_numpy(), stratum) for stratum in ladder_strata(coded)]))):
+    usable, _ = ladder_strata(coded)
+    if not (ladders := list(climb(coded, [(coded["y"].to_numpy(), stratum) for stratum in usable]))):
         raise UserError(f"The ladder of models needs {MIN_TRIALS} scored trials, with errors and with both responses.")
     return pd.concat(each.table() for each in ladders), pd.concat(each.coefficients() for each in ladders)
 

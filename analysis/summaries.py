@@ -94,7 +94,12 @@ def summarise(
     """The tables have every cell of `by`. Sentences take each participant's mean over the columns in `over`."""
     means = cell_means(estimates, measures, by).assign(task=task)
     differences = contrasts(estimates, list(measures), by, _FACTORS)
-    findings = _findings(estimates, measures, by, over)
+    if averaged := [column for column in varying(estimates, by) if column in over]:
+        wider = [column for column in by if column not in over]
+        pooled = cell_means(estimates, measures, wider), contrasts(estimates, list(measures), wider, _FACTORS)
+        findings = _findings(*pooled, measures, varying(estimates, wider), averaged)
+    else:
+        findings = _findings(means, differences, measures, varying(estimates, by))
     table = means_table("group_means", f"{title}: means over participants", means, measures, headings(means, by))
     several = means["n"].max() > 1  # or the one participant's own table says it all
     tables = [table if several else Table(table.name, table.caption, table.frame)]
@@ -135,13 +140,14 @@ def _remark(row: Mapping[Any, Any]) -> str:
 
 
 def _findings(
-    estimates: pd.DataFrame, measures: Mapping[str, Measure], by: Sequence[str], over: Sequence[str]
+    means: pd.DataFrame,
+    differences: pd.DataFrame,
+    measures: Mapping[str, Measure],
+    shown: Sequence[str],
+    averaged: Sequence[str] = (),
 ) -> list[str]:
+    """`shown` has the columns that name a cell, and `averaged` those that the means were taken over."""
     spoken = {column: measure for column, measure in measures.items() if measure.findings != "nothing"}
-    averaged = [column for column in varying(estimates, by) if column in over]
-    by = [column for column in by if column not in over]
-    means, shown = cell_means(estimates, spoken, by), varying(estimates, by)
-    differences = contrasts(estimates, list(spoken), by, _FACTORS)
     findings: list[str] = []
     unreliable: dict[str, list[str]] = {}
     for column, measure in spoken.items():

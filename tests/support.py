@@ -29,6 +29,10 @@ def report_on(trials, **settings):
     return analyze(trials, config=NO_OBSERVERS | settings)
 
 
+def means(report, measure, table="group_means"):
+    return report.tables[table].query("measure == @measure")
+
+
 def finding(report, *words):
     """The one finding that has all these words."""
     found = [sentence for sentence in report.findings if all(each in sentence for each in words)]

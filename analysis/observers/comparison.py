@@ -123,7 +123,7 @@ def why_not_fitted(task: str, trials: pd.DataFrame, models: Sequence[Model]) -> 
     if not scored["earlier"].any() and not all(isinstance(model, StaticPrior) for model in models):
         return "no trial has a known trial before it"
     if TASKS[task].responses:
-        return why_uninformative(scored, scored["y"].to_numpy())
+        return why_uninformative(scored)
     return "" if scored.groupby("participant")["y"].nunique().max() > 1 else "nobody's reproductions vary"
 
 

@@ -44,10 +44,8 @@ class Bisection(OneStimulus):
 
     def sections(self, context: Context) -> list[Section]:
         curves = self.curves(context.trials, context.settings)
-        axis, measures = (
-            Axis("Time of the middle marker / midpoint", "P(first interval longer)"),
-            usual_measures(curves),
-        )
+        axis = Axis("Time of the middle marker / midpoint", "P(first interval longer)")
+        measures = usual_measures(curves)
         if "pse_ratio" in measures:
             measures["pse_ratio"] = measures["pse_ratio"]._replace(name="ratio of PSE to midpoint")
         return [curves_section(context, curves, axis, measures), self._serial_section(context, curves)]

@@ -5,16 +5,12 @@ import pandas as pd
 import pytest
 from plain_people import Person, bisection, categorization, discrimination, reproduction, staircase, study
 from scipy import stats
-from support import finding, report_on
+from support import finding, means, report_on
 
 from timeprior.analysis import prepare, psychometric_fits, reproduction_estimates
 from timeprior.analysis.inference import compare
 from timeprior.analysis.tasks.reproduction.priors import fit_priors
 from timeprior.models import find_observer
-
-
-def means(report, measure, table="group_means"):
-    return report.tables[table].query("measure == @measure")
 
 
 def test_each_blocks_staircase_has_its_own_threshold():

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import NO_OBSERVERS, ROOT, finding
+from support import NO_OBSERVERS, ROOT, finding, means
 
 from timeprior.analysis import analyze, exclude, fit_observers, glmm_ladder, read_trials, reproduction_estimates
 
@@ -142,10 +142,6 @@ def test_zhus_predictive_check_sees_the_shift_in_the_bisection_point(real_data):
 
 def reproduced(real_data, name):
     return analyze(real_data / name, columns=mapping(name), config=UNSCREENED | NO_OBSERVERS)
-
-
-def means(report, measure, table="group_means"):
-    return report.tables[table].query("measure == @measure")
 
 
 def test_arousal_changes_the_constant_error(real_data):

@@ -9,10 +9,10 @@ import pandas as pd
 from ...report.section import Figure, Section, Table
 from ...report.wording import bayes_factor, count, equals, interval, listing, number, within
 from ...task import Context
-from .coding import FURTHER, TERMS, Stratum, strata
+from .coding import Stratum
 from .figure import column, context_figure
 from .individuals import regress
-from .ladder import MEANINGS, MIN_PARTICIPANTS, Ladder, climb, ladder_strata, why_no_ladder
+from .ladder import MEANINGS, MIN_PARTICIPANTS, Ladder, climb, ladder_strata
 from .precision_bias import bias_sections
 
 _SMALL = 0.05  # probits for each SD of a predictor
@@ -40,7 +40,7 @@ def context_sections(context: Context) -> Iterator[Section]:
     trials, y = context.trials, context.trials["y"].to_numpy()
     observers = [each for each in context.predictions if each.name != "no-prior"]
     sources = {"Data": y} | {each.label: each.example for each in observers}
-    usable = ladder_strata(trials)
+    usable, obstacles = ladder_strata(trials)
     ladders = climb(trials, [(responses, stratum) for stratum in usable for responses in sources.values()])
     regressions = {
         title: {each.stratum.where: each for each in regress(trials, responses[None])}
@@ -59,9 +59,8 @@ def context_sections(context: Context) -> Iterator[Section]:
         return _ladder_section(own["Data"], simulated, figures, context.order_proviso)
 
     left_out = [
-        within(stratum.where, f"The data do not determine the effects of context, since {why}.")
-        for stratum in strata(trials, (*TERMS, *FURTHER))
-        if (why := why_no_ladder(trials, stratum))
+        within(where, f"The data do not determine the effects of context, since {why}.")
+        for where, why in obstacles.items()
     ]
     return chain(
         starmap(section, enumerate(usable, start=1)),

@@ -104,7 +104,7 @@ def _mean_curve(trials: pd.DataFrame, beta: Mapping[str, float], delta: Floats) 
     """What the fixed effects predict for these trials on average, if each had these values of Δd."""
     trials = trials.iloc[np.random.default_rng(0).permutation(len(trials))[:_MOST_AVERAGED]]
     shift = np.full(len(trials), beta[INTERCEPT])
-    for term in beta.keys() - {INTERCEPT, "delta", "delta:standard"}:
+    for term in sorted(beta.keys() - {INTERCEPT, "delta", "delta:standard"}):
         shift += beta[term] * trials[term].to_numpy()
     slope = beta["delta"] + beta.get("delta:standard", 0) * trials["standard"].to_numpy()
     return ndtr(shift + slope * delta[:, None]).mean(axis=1)

@@ -77,16 +77,15 @@ class Ladder:
         return min((fit for fit in self.fits.values() if fit.usable), key=lambda fit: fit.bic, default=None)
 
     def table(self) -> pd.DataFrame:
-        numbers = {formula: number for number, formula in enumerate(self.fits, start=1)}
         return pd.DataFrame(
             {
-                "model": numbers[formula],
+                "model": self.number(fit),
                 "formula": str(formula),
                 "n_obs": fit.n_obs,
                 "loglik": fit.loglik,
                 "bic": fit.bic,
                 "bf01": self.bf01(formula),
-                "against": str(numbers[simpler]) if (simpler := self.against[formula]) else "",
+                "against": str(self.number(self.fits[simpler])) if (simpler := self.against[formula]) else "",
                 "added": _added(formula, simpler),
                 "status": fit.status,
                 **self.stratum.key,
@@ -119,16 +118,17 @@ def _table(trials: pd.DataFrame, y: np.ndarray, stratum: Stratum) -> pd.DataFram
     return predictors(trials, y)[["participant", "longer", *stratum.terms]].iloc[stratum.rows]
 
 
-def ladder_strata(trials: pd.DataFrame) -> list[Stratum]:
-    """Those that can have a ladder."""
-    return [stratum for stratum in strata(trials, (*TERMS, *FURTHER)) if not why_no_ladder(trials, stratum)]
-
-
-def why_no_ladder(trials: pd.DataFrame, stratum: Stratum) -> str:
-    if len(stratum.rows) < MIN_TRIALS:
-        return f"there are fewer than {MIN_TRIALS} scored trials"
-    own = trials[["participant", "first_s", "second_s", "y"]].iloc[stratum.rows]
-    return why_uninformative(own, own["y"].to_numpy())
+def ladder_strata(trials: pd.DataFrame) -> tuple[list[Stratum], dict[str, str]]:
+    """The strata that can have a ladder, and for each of the others, by its name, why it cannot."""
+    usable, left_out = [], {}
+    for stratum in strata(trials, (*TERMS, *FURTHER)):
+        if len(stratum.rows) < MIN_TRIALS:
+            left_out[stratum.where] = f"there are fewer than {MIN_TRIALS} scored trials"
+        elif why := why_uninformative(trials[["participant", "first_s", "second_s", "y"]].iloc[stratum.rows]):
+            left_out[stratum.where] = why
+        else:
+            usable.append(stratum)
+    return usable, left_out
 
 
 def climb(

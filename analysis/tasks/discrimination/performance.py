@@ -8,6 +8,7 @@ import pandas as pd
 
 from ...design import cells
 from ...inference import group_means
+from ...information import correct
 from ...report import drawing
 from ...report.section import PAGE_IN, Figure, Section, Table
 from ...summaries import Measure, summarise
@@ -23,8 +24,7 @@ _METHOD = "A staircase's threshold was its mean Δd over the second half of its 
 
 def accuracy_section(context: Context) -> Section:
     scored, table = context.trials[context.trials["scored"]], estimate(context.trials)
-    judged = scored[scored["delta"] != 0]
-    right = judged["y"] == (judged["second_s"] > judged["first_s"])
+    right = correct(scored).dropna()
     findings = [f"{right.mean():.1%} of responses are correct."] if len(right) else []
     each = Table("accuracy", "Each participant's accuracy and staircase threshold", table)
     measures = {"accuracy": Measure("proportion correct", findings="differences")}
@@ -67,9 +67,9 @@ def _draw(canvas: "Canvas", tracks: pd.DataFrame, accuracy: pd.Series, limit: fl
     left, right = canvas.subplots(1, 2, width_ratios=[2.5, 1])
     for kept, colour, name in ((True, drawing.GREY, "kept"), (False, drawing.COLOURS[1], "excluded")):
         own = tracks[tracks["kept"] == kept]
+        points = own[["step", "staircase_delta"]].to_numpy()
         for index, (_, rows) in zip(range(_MOST_TRACKS), cells(own, BLOCK), strict=False):
-            line = own[["step", "staircase_delta"]].to_numpy()[rows].T
-            left.plot(*line, color=colour, linewidth=0.5, alpha=0.5, label=None if index else name)
+            left.plot(*points[rows].T, color=colour, linewidth=0.5, alpha=0.5, label=None if index else name)
     mean, style = group_means(tracks[tracks["kept"]], ["staircase_delta"], ["step"]), {"color": drawing.COLOURS[0]}
     left.fill_between(mean["step"], mean["ci_low"], mean["ci_high"], alpha=0.35, linewidth=0, zorder=3, **style)
     left.plot(mean["step"], mean["mean"], linewidth=1.4, label="mean of those kept", zorder=3, **style)

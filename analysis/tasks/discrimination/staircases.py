@@ -5,6 +5,7 @@ import pandas as pd
 
 from ...design import STRATUM
 from ...history import SESSION
+from ...information import correct
 from ...settings import Screening
 from ...task import Exclusion
 
@@ -64,27 +65,15 @@ def _usual_length(sessions: pd.DataFrame, trials: pd.DataFrame) -> pd.Series:
 def estimate(trials: pd.DataFrame) -> pd.DataFrame:
     """Each participant's accuracy in each cell, and their threshold: the mean Δd over each block's second half."""
     scored = trials[trials["scored"]]
-    right = (scored["y"] == (scored["second_s"] > scored["first_s"])).where(scored["delta"] != 0).astype(float)
     steps = scored[scored["staircase_delta"].notna()]
     delta, block = steps["staircase_delta"], steps.groupby(BLOCK).ngroup()
-    length = delta.groupby(block).transform("size")
-    place = delta.groupby(block).cumcount() / length
+    place = delta.groupby(block).cumcount() / delta.groupby(block).transform("size")
     late = place >= 1 / 2
-    above = delta - delta.where(late).groupby(block).transform("mean")
-    reached = above * above.groupby(block).transform("first") <= 0
-    moves = delta.groupby(block).diff().replace(0, np.nan).dropna()
-    reversals = (moves * moves.groupby(block).shift() < 0).reindex(delta.index, fill_value=False)
-    settled = (place.where(reached).groupby(block).transform("min") <= _SETTLED_BY) & (length >= _LEAST_STEPS)
-    settled |= (reversals & ~late).groupby(block).transform("sum") >= _MANY_REVERSALS
-    # The lowest Δd is a floor only if a staircase stays there for longer than any stays at another step.
-    stay = delta.groupby([block, (delta.diff() != 0).cumsum()]).transform("size")
-    lowest = delta == delta.groupby(steps["protocol"]).transform("min")
-    at_floor = lowest & (stay[lowest].max() > stay[~lowest].max())
     each = scored[["participant", *BY, "y"]].assign(
-        right=right,
+        right=correct(scored),
         late=delta[late],
-        settled=settled[late].astype(float),
-        at_floor=at_floor[late].astype(float),
+        settled=_settled(delta, block, place, late)[late].astype(float),
+        at_floor=_at_floor(delta, block, steps["protocol"])[late].astype(float),
     )
     table = each.groupby(["participant", *BY], as_index=False).agg(
         n_trials=("right", "size"),
@@ -100,3 +89,22 @@ def estimate(trials: pd.DataFrame) -> pd.DataFrame:
     }
     table["threshold"] = table["threshold"].where(table.pop("responses") > 1)
     return table.assign(threshold_doubt=np.select(list(doubts.values()), list(doubts), ""))
+
+
+def _settled(delta: pd.Series, block: pd.Series, place: pd.Series, late: pd.Series) -> pd.Series:
+    """For each trial, whether its staircase was done descending in time. `place` runs from 0 to 1 in each block."""
+    above_threshold = delta - delta.where(late).groupby(block).transform("mean")
+    reached = above_threshold * above_threshold.groupby(block).transform("first") <= 0
+    reached_early = place.where(reached).groupby(block).transform("min") <= _SETTLED_BY
+    long_enough = delta.groupby(block).transform("size") >= _LEAST_STEPS
+    moves = delta.groupby(block).diff().replace(0, np.nan).dropna()
+    reversals = (moves * moves.groupby(block).shift() < 0).reindex(delta.index, fill_value=False)
+    wandering = (reversals & ~late).groupby(block).transform("sum") >= _MANY_REVERSALS
+    return (reached_early & long_enough) | wandering
+
+
+def _at_floor(delta: pd.Series, block: pd.Series, protocol: pd.Series) -> pd.Series:
+    """The lowest Δd is a floor only if a staircase stays there for longer than any stays at another step."""
+    stay = delta.groupby([block, (delta.diff() != 0).cumsum()]).transform("size")
+    lowest = delta == delta.groupby(protocol).transform("min")
+    return lowest & (stay[lowest].max() > stay[~lowest].max())

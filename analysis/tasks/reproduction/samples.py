@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ...design import cell_numbers, cells, label, varying
+from ...inference import group_means
 from ...report import drawing
 from ...report.section import PAGE_IN, Figure, Section, Table
-from ...summaries import Measure, cell_means, headings
+from ...summaries import headings
 from .estimates import CELL
 from .partition import sd_shortfall
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 BY = ["group", *CELL]
 _MOST_LEVELS = 30  # in a cell, above which its samples count as continuous
 _BINS = 8
-_MEASURES = {"mean_s": Measure("mean reproduction", "s"), "cv": Measure("CV")}
+_MEASURES = ("mean_s", "cv")
 
 
 def each_sample(trials: pd.DataFrame) -> pd.DataFrame:
@@ -47,7 +48,7 @@ def each_sample(trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def sample_means(each: pd.DataFrame) -> pd.DataFrame:
-    return cell_means(each, _MEASURES, [*BY, "level_s"]).drop(columns="doubt")
+    return group_means(each, _MEASURES, [*BY, "level_s"])
 
 
 def samples_section(each: pd.DataFrame, means: pd.DataFrame) -> Section:
