@@ -78,6 +78,7 @@ class Texts(Settings):
     after_practice: str
     rest: str
     paused: str
+    unfocused: str
     finished: str
     plot_sample: str
     plot_reproduction: str

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from ..config import Booth, Protocol, UserError
 from ..config.settings import differences
+from .counterbalancing import next_place
 from .record import Record, bare_id, file_key
 from .roster import Saved, saved_sessions
 from .trial import Rates, Row
@@ -70,7 +71,7 @@ def book(
             attempt=max(voided, default=0) + 1,
             source=source,
             seed=own[0].record.seed if own else secrets.randbits(32),
-            place=own[0].record.place if own else len({saved.record.participant for saved in peers}),
+            place=next_place(participant, group, protocol.name, [saved.record for saved in everyone]),
             booth=booth,
             rates=Rates(booth.refresh_hz),
         )

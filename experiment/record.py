@@ -12,9 +12,8 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, Field, ValidationError
 
 from ..config import Booth, UserError
+from .migration import FORMAT, migrate
 from .trial import Rates, Row
-
-FORMAT = 1
 
 
 @cache
@@ -42,6 +41,7 @@ class Segment(BaseModel):
 
     started: str
     measured_hz: float
+    sound_device: str = ""  # empty where no sound was played
     cut_line: str = ""  # a half-written last line that was taken out of the trial file
 
 
@@ -54,7 +54,8 @@ class Record(BaseModel):
     attempt: int = 1  # rises when the session is run again after being voided
     source: Literal["booth", "rehearsal", "simulated"]
     seed: int
-    place: int  # how many participants began the protocol before this one
+    place: int  # in the counterbalancing
+    placed_within_group: bool = True  # or among all participants, whatever their group
     booth: Booth
     rates: Rates
     software: dict[str, str] = Field(default_factory=software)
@@ -66,6 +67,9 @@ class Record(BaseModel):
     @property
     def name(self) -> str:
         return self.protocol["name"]
+
+    def is_of(self, protocol_name: str) -> bool:
+        return file_key(self.name) == file_key(protocol_name)
 
     def path(self, folder: Path) -> Path:
         """The trial file, named as Psych-DS asks."""
@@ -110,7 +114,7 @@ class Record(BaseModel):
             fields = json.loads(content)
             if fields["timeprior_format"] > FORMAT:
                 raise UserError(f"{path} was written by a newer timeprior. Upgrade to read it.")
-            return cls.model_validate(fields)
+            return cls.model_validate(migrate(fields))
         except (ValueError, TypeError, KeyError) as error:
             cause = f"check {error.errors()[0]['loc'][0]}" if isinstance(error, ValidationError) else error
             raise UserError(f"{path} is damaged ({cause}). Restore it from a backup.") from error

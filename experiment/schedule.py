@@ -110,8 +110,8 @@ class Schedule:
             row[column] = planned_s
             if off and phases:
                 row[column] = round(sum(outcome.frames[index] for index in phases) / self._rates.refresh_hz, 6)
-        mistimed = not outcome.sound_ok or any(phase.judged for phase in off)
-        row["valid"] = int(not mistimed and not outcome.escaped)
+        mistimed = not outcome.trusted or any(phase.judged for phase in off)
+        row["valid"] = int(not mistimed and not outcome.interrupted)
         row["rt_s"] = None if outcome.rt_s is None else round(outcome.rt_s, 6)
         row["missed_refreshes"] = outcome.missed
         return row | self._waiting[0].task.score(row, outcome.response)

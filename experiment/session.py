@@ -32,7 +32,7 @@ def run_session(schedule: Schedule, rig: Rig, save: Callable[[Row], None], label
             row = labels | schedule.score(outcome)
             save(row)
             feedback = schedule.record(row)
-            if outcome.escaped:
+            if outcome.interrupted:
                 pause()
             elif feedback:
                 rig.play(feedback)

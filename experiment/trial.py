@@ -73,8 +73,8 @@ class Outcome(NamedTuple):
     response: str | float | None
     rt_s: float | None = None
     missed: int = 0
-    sound_ok: bool = True
-    escaped: bool = False
+    trusted: bool = True  # False where the sound broke, or it is in doubt when a judged picture appeared
+    interrupted: bool = False  # by Escape, or by another window
 
 
 class Screen(NamedTuple):
@@ -92,7 +92,7 @@ class Rig(Protocol):
         ...
 
     def present(self, trial: Trial) -> Outcome | None:
-        """None where Escape came before any stimulus."""
+        """None where the trial was interrupted before any stimulus."""
         ...
 
     def play(self, timeline: Timeline) -> object: ...

@@ -126,7 +126,7 @@ class PsychoPyRig:
         if shown is None:
             return None
         sound_ok = not (trial.timeline.tones and self.speaker) or self.speaker.played_whole()
-        return self._respond(trial, shown.end)._replace(frames=shown.frames, missed=shown.missed, sound_ok=sound_ok)
+        return self._respond(trial, shown.end)._replace(frames=shown.frames, missed=shown.missed, trusted=sound_ok)
 
     def play(self, timeline: Timeline) -> Shown | None:
         return self._run(timeline, escapable=False)
@@ -173,7 +173,7 @@ class PsychoPyRig:
         while True:
             for event in self.keyboard.poll():
                 if event.down and event.key == "escape":
-                    return Outcome((), None, escaped=True)
+                    return Outcome((), None, interrupted=True)
                 if event.down and event.key in trial.keys and end <= event.time <= deadline:
                     if not trial.hold:
                         return Outcome((), trial.keys[event.key], event.time - end)

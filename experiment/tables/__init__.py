@@ -1,0 +1,1 @@
+"""Tables as people save them, for the booth and the analysis alike."""
