@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from ..config import Booth
-from ..experiment.booth_check import measure_booth
+from ..experiment.booth_check import measure_booth, study_keys
 from ..experiment.study import Study
 from .report import drawing, manifest
 from .report.page import Report
@@ -25,7 +25,7 @@ def check(booth: str | Path | Booth | None = None, out: str | Path | None = None
     study, now = Study.around(), datetime.now(UTC)
     room, out = study.booth(booth), Path(out or study.folder / "checks" / f"{now:%Y-%m-%d-%H%M%S}")
     manifest.require_free(out)
-    checks, intervals = measure_booth(room, ask)
+    checks, intervals = measure_booth(room, study_keys(study), ask)
     table = pd.DataFrame(
         {"check": name, "result": _RESULTS[passed], "measured": measured, "remedy": "" if passed else remedy}
         for name, passed, measured, remedy in checks

@@ -1,14 +1,17 @@
 """Measure a booth under real stimuli."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..config import Booth, UserError
+from .attended_checks import Check, check_keys, check_size
 from .booth_run import open_rig
 from .layout import lay_out
-from .protocols import load_protocol
+from .protocols import PRESETS, load_protocol
+from .response_keys import response_keys
 from .stimuli import Stimuli
 from .study import Study
 from .trial import Phase, Timeline, Tone
@@ -17,21 +20,18 @@ if TYPE_CHECKING:
     from .psychopy_rig import PsychoPyRig
 
 _MAX_MISSED, _MAX_JITTER, _MAX_LATE_S = 0.005, 0.25, 0.005
-_RULER_CM, _WAIT_S = 10, 60
 _BUSY = "Close other programs, turn off power saving and notifications, and update the graphics driver."
 
 
-class Check(NamedTuple):
-    """`passed` is None where nobody answered."""
-
-    name: str
-    passed: bool | None
-    measured: str
-    remedy: str = ""
+def study_keys(study: Study) -> list[str]:
+    """The keys that the study's protocols need, or without any the presets, and those that leave the screens."""
+    protocols = sorted(study.folder.glob("protocols/*.toml")) or PRESETS
+    keys = [key for protocol in protocols for key in response_keys(load_protocol(protocol))]
+    return list(dict.fromkeys([*keys, "space", "return"]))
 
 
-def measure_booth(booth: Booth, ask: bool = True) -> tuple[list[Check], list[float]]:
-    """The checks, and the seconds between flips under the stimuli. With `ask`, a person measures a square."""
+def measure_booth(booth: Booth, keys: Sequence[str], ask: bool = True) -> tuple[list[Check], list[float]]:
+    """The checks, and the seconds between flips under the stimuli. With `ask`, a person does the last ones."""
     with open_rig(booth, load_protocol("discrimination")) as rig:
         refresh = rig.window.measure(300)
         faults = rig.window.faults(refresh)
@@ -43,9 +43,9 @@ def measure_booth(booth: Booth, ask: bool = True) -> tuple[list[Check], list[flo
             Check("screen size", "size" not in faults, f"{width} × {height} pixels", faults.get("size", "")),
             *_timing(np.array(intervals) * (refresh.hz if locked else booth.refresh_hz), missed, booth),
             _sound(rig),
-            Check("keyboard", True, "Psychtoolbox, which reports releases"),
+            check_keys(rig, keys, ask),
         ]
-        return checks + (_ruler(rig, booth) if ask else []), intervals
+        return checks + (check_size(rig, booth) if ask else []), intervals
 
 
 def _flips(rig: "PsychoPyRig") -> tuple[list[float], int]:
@@ -88,36 +88,6 @@ def _sound(rig: "PsychoPyRig") -> Check:
     return Check("sound", all(whole) and max(late) < _MAX_LATE_S, measured, remedy)
 
 
-def _ruler(rig: "PsychoPyRig", booth: Booth) -> list[Check]:
-    text = (
-        f"Measure the square: both sides should be {_RULER_CM} cm.\nIf they are, hold the space bar for a second. "
-        "If not, hold N."
-    )
-    picture = [
-        rig.window.text(text, y=0.38, room=0.2),
-        rig.window.square(_RULER_CM * booth.size_px[0] / booth.width_cm, [255] * 3),
-    ]
-    start = rig.window.flip(picture)
-    pressed: dict[str, float] = {}
-    while "escape" not in pressed and rig.window.flip(picture) < start + _WAIT_S:
-        for time, key, down in rig.keyboard.poll():
-            if down and time > start:
-                pressed[key] = time
-            elif key in pressed and key in ("space", "n"):
-                remedy = (
-                    "Correct width_cm in the booth file. If the sides differ, "
-                    "choose a resolution with the screen's own shape."
-                )
-                size = Check(
-                    "stimulus size",
-                    key == "space",
-                    f"the square is {'' if key == 'space' else 'not '}{_RULER_CM} cm",
-                    remedy,
-                )
-                return [Check("key hold", True, f"read as {time - pressed[key]:.3f} s"), size]
-    return [Check("stimulus size and key hold", None, "not confirmed", "Run the check again with a ruler at hand.")]
-
-
 def _flash_with_tone(rig: "PsychoPyRig", seconds: float) -> Timeline:
     """Both start together after the first half, and last about 50 ms."""
     stimuli, (refresh_hz, sample_hz) = Stimuli.of(load_protocol("discrimination"), rig.rates), rig.rates
@@ -133,5 +103,6 @@ def flash_loop(booth: str | Path | Booth | None = None) -> None:
     patched = Study.around().booth(booth).model_copy(update={"photodiode_patch": True})
     with open_rig(patched, load_protocol("discrimination")) as rig:
         rig.ready(tones=True, heard=True)
-        while not rig.escaped():
+        # It goes on without the focus, which the oscilloscope's own program may need.
+        while not any(event.down and event.key == "escape" for event in rig.keyboard.poll()):
             rig.play(_flash_with_tone(rig, 1))

@@ -35,7 +35,7 @@ def open_rig(booth: Booth, protocol: Protocol, windowed: bool = False) -> "Abstr
         raise UserError("The booth needs PsychoPy. Install timeprior with its booth extra, under Python 3.11.")
     from .psychopy_rig import opened
 
-    return opened(booth, protocol.display, windowed)
+    return opened(booth, protocol, windowed)
 
 
 def run(

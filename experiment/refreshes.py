@@ -8,6 +8,8 @@ import numpy as np
 
 _EARLY = 0.25  # of a frame: a stamp can be late by most of a frame, but hardly early
 _DRIFT = 0.01  # of a frame in each frame, which covers a true rate a little off the nominal one
+_CATCH_UP = 0.05  # likewise, towards an early stamp; it may be a very late one, so it is not followed at once
+_FIRST_FLIPS = 3
 
 
 class RefreshCounter:
@@ -18,12 +20,26 @@ class RefreshCounter:
         self.time = first_flip  # of the latest refresh
         self.count = 0
         self.missed = 0
+        self._punctual = 1  # flips in a row that met the very next refresh
+
+    @property
+    def sure(self) -> bool:
+        """Whether it is certain which refresh the latest flip met.
+
+        After a stall it is not: the picture may have come late, or have come on time and been stamped late.
+        """
+        return self._punctual >= 2
 
     def flipped(self, stamp: float) -> None:
-        passed = math.floor((stamp - self.time) * self._hz + _EARLY)
-        self.time = min(stamp, self.time + (passed + _DRIFT) / self._hz)
+        frames = (stamp - self.time) * self._hz
+        passed = math.floor(frames + _EARLY)
+        if passed == 0 and self.count < _FIRST_FLIPS:  # the very first stamp was late
+            self.time = stamp
+        else:
+            self.time += (passed + min(max(frames - passed, -_CATCH_UP), _DRIFT)) / self._hz
         self.count += passed
         self.missed += max(passed - 1, 0)
+        self._punctual = self._punctual + 1 if passed == 1 else 0
 
 
 class Refresh(NamedTuple):

@@ -1,5 +1,7 @@
 """The window, and the pictures shown in it."""
 
+import ctypes
+import sys
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -10,17 +12,21 @@ from ...config import Booth, UserError
 from ...config.protocol import Display
 from ..refreshes import Refresh, measure_refresh
 from ..trial import Disc
+from .focus import Focus
 
 Picture = list[Any]  # PsychoPy stimuli, drawn in order
 
 _REHEARSAL_HEIGHT_PX = 640
 _PATCH_PX = 60
 _RATE_TOLERANCE = 0.005
+_AWARE_OF_EACH_MONITORS_DPI = 2
 
 
 class Window:
     def __init__(self, booth: Booth, look: Display, windowed: bool) -> None:
         logging.console.setLevel(logging.ERROR)
+        if sys.platform == "win32":  # or display scaling would hide the true pixels, and stretch the picture
+            ctypes.windll.shcore.SetProcessDpiAwareness(_AWARE_OF_EACH_MONITORS_DPI)
         try:
             from psychopy import visual
             from pyglet.canvas import get_display
@@ -32,9 +38,9 @@ class Window:
             raise UserError(f"The booth file asks for screen {booth.screen}, but there are {screens}, counted from 0.")
         self._visual: Any = visual
         self._booth, self._look = booth, look
-        self._scale = _REHEARSAL_HEIGHT_PX / booth.size_px[1] if windowed else 1
+        shrink = _REHEARSAL_HEIGHT_PX / booth.size_px[1] if windowed else 1
         self._window = self._visual.Window(
-            size=[round(side * self._scale) for side in booth.size_px],
+            size=[round(side * shrink) for side in booth.size_px],
             screen=0 if windowed else booth.screen,
             fullscr=not windowed,
             allowGUI=windowed,
@@ -44,14 +50,21 @@ class Window:
             checkTiming=False,
             autoLog=False,
         )
-        self._window.mouseVisible = False
+        self.show_pointer(False)
+        self.focus = Focus(self._window.winHandle)
         self.size_px = [int(side) for side in self._window.size]
+        # On a Retina screen PsychoPy's unit "pix" is two pixels, although it gives the size in single ones.
+        self._size = [side / 2 for side in self.size_px] if self._window.useRetina else self.size_px
+        self._scale = self._size[0] / booth.size_px[0]  # units for each of the booth's pixels
         self.pace_s = 0.0  # a rehearsal without a retrace keeps time by the clock
         self.trace: list[float] | None = None  # of flips, while the booth is checked
         self._pictures: dict[tuple[tuple[Disc, ...], bool], Picture] = {}
 
     def close(self) -> None:
         self._window.close()
+
+    def show_pointer(self, visible: bool) -> None:
+        self._window.mouseVisible = visible
 
     def flip(self, picture: Picture) -> float:
         """Show the picture at the next refresh, and give the time on the keyboard's and speaker's clock."""
@@ -90,7 +103,7 @@ class Window:
         if self.size_px != booth.size_px:
             found["size"] = (
                 f"The screen has {self.size_px} pixels, but the booth's size_px is {booth.size_px}. "
-                "Set the resolution, set display scaling to 100%, or correct the booth file."
+                "Set the monitor's resolution, or correct the booth file."
             )
         return found
 
@@ -98,7 +111,8 @@ class Window:
         if (discs, lit) not in self._pictures:
             picture = [self._disc(disc) for disc in discs]
             if self._booth.photodiode_patch:
-                corner = (_PATCH_PX - self.size_px[0]) / 2, (self.size_px[1] - _PATCH_PX) / 2
+                width, height = (side / self._scale for side in self._size)
+                corner = (_PATCH_PX - width) / 2, (height - _PATCH_PX) / 2
                 picture.append(self.square(_PATCH_PX, [255 * lit] * 3, corner))
             for stimulus in picture:  # a first draw is slow
                 stimulus.draw()
@@ -107,11 +121,12 @@ class Window:
         return self._pictures[discs, lit]
 
     def square(self, side_px: float, rgb: Sequence[int], centre: tuple[float, float] = (0, 0)) -> Any:
-        return self._visual.Rect(self._window, size=(side_px, side_px), pos=centre, **_filled(rgb))
+        side, x, y = (self._scale * pixels for pixels in (side_px, *centre))
+        return self._visual.Rect(self._window, size=(side, side), pos=(x, y), **_filled(rgb))
 
     def text(self, text: str, y: float = 0, room: float = 0.9) -> Any:
         """Text that fits into `room`, centred at `y`, both as shares of the screen's height."""
-        width, height = self.size_px
+        width, height = self._size
         letter_px = height / 32
         while True:
             stimulus = self._visual.TextStim(
@@ -132,7 +147,7 @@ class Window:
 
     def plot(self, points: Sequence[tuple[float, float]], axes: Sequence[str]) -> Picture:
         """Reproductions against samples, in the lower part of the screen. Slips are drawn at the edge."""
-        side = 0.5 * self.size_px[1]
+        side = 0.5 * self._size[1]
         limit_s = 1.5 * max(x for x, _ in points)
 
         def place(x: float, y: float) -> tuple[float, float]:

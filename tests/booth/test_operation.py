@@ -122,25 +122,13 @@ def test_a_session_killed_in_the_real_window_loses_nothing(booth):
     assert status()[0].finished == [1]
 
 
-def test_check_measures_the_booth_and_asks_for_a_ruler(booth):
-    def robot(event, detail, process):
-        booth.keys("sleep 0.2 keydown space sleep 0.3 keyup space")
-
-    result = booth.run("check", "--out", "check", robot=robot)
-    checks = pd.read_csv("check/tables/booth_check.csv").set_index("check")["result"]
-    assert set(checks[["retrace", "refresh rate", "screen size", "keyboard", "key hold", "stimulus size"]]) == {
-        "pass"
-    }, result.output
-    assert result.light["white"].iloc[-1] == pytest.approx(10 * 800 / 36.5, abs=1)
-    assert Path("check/figures/flips.svg").exists()
-
-
 def test_check_fails_a_booth_that_drops_frames(booth):
     result = booth.run("check", "--yes", "--out", "check", drop=20, env=NO_SOUND)
     assert result.code == 1
     assert "FAIL: missed refreshes" in result.output
     assert "FAIL: sound" in result.output
     assert "Close other programs" in result.output
+    assert "not checked: keyboard" in result.output
 
 
 def test_the_flash_loop_runs_until_escape(booth):

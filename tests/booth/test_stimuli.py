@@ -47,35 +47,70 @@ def saved(task):
     return pd.read_csv(next(Path("data").glob(f"*protocol-{task}_*.csv")))
 
 
-@pytest.mark.parametrize("drop", [0, 13])
-@pytest.mark.parametrize("hz", [60, 100, 144])
-def test_every_saved_duration_is_the_photodiodes(booth, hz, drop):
+# A busy machine can hold the program up between a picture's appearing and its time stamp.
+LATE_STAMPS = """
+import itertools, time
+from psychopy.visual import Window as PsychoPyWindow
+from timeprior.experiment.psychopy_rig.display import Window
+
+flip, after_swap, changes, state = Window.flip, PsychoPyWindow._endOfFlip, itertools.count(), {}
+
+def noting(window, picture):
+    state["late"] = picture is not state.get("picture") and len(picture) == 2 and next(changes) % 5 == 0
+    state["picture"] = picture
+    return flip(window, picture)
+
+def held_up(*arguments):
+    after_swap(*arguments)
+    if state.get("late"):
+        time.sleep(1.1 / options["hz"])
+
+Window.flip, PsychoPyWindow._endOfFlip = noting, held_up
+"""
+
+
+@pytest.mark.parametrize(
+    ("hz", "trouble"),
+    [(60, {}), (100, {}), (144, {}), (60, {"drop": 13}), (144, {"drop": 13}), (100, {"before": LATE_STAMPS})],
+    ids=["60", "100", "144", "60-dropped", "144-dropped", "100-stamped-late"],
+)
+def test_no_valid_duration_differs_from_the_photodiodes(booth, hz, trouble):
     Path("booth.toml").write_text(booth.booth_file(hz))
     for task in PROTOCOLS:
         write(task, "feedback = false\nshow_performance = false" if task == "reproduction" else "feedback = false")
     Path("all.py").write_text(ALL_TASKS.format(tasks=list(PROTOCOLS)))
-    result = booth.run("all.py", hz=hz, drop=drop)
+    result = booth.run("all.py", hz=hz, **trouble)
     assert result.code == 0, result.output
 
-    flashes, missed = result.flashes(), 0
+    flashes = result.flashes()
     for task, (count, measure) in MEASURED.items():
         trials = saved(task)
         own, flashes = flashes.iloc[: count * len(trials)], flashes.iloc[count * len(trials) :]
         onsets, lengths, places = (own[column].to_numpy().reshape(-1, count).T for column in ("refresh", "frames", "x"))
-        exact = np.ones(len(trials), bool)
+        valid = trials["valid"].to_numpy() == 1
         for column, frames in measure(onsets, lengths).items():
-            assert trials[column].to_numpy() == pytest.approx(frames / hz, abs=1e-6), (task, column)
-            exact &= (column == "gap_s") | (trials[column] == trials[f"planned_{column}"])
+            assert trials[column][valid].to_numpy() == pytest.approx(frames[valid] / hz, abs=1e-6), (task, column)
+            assert column == "gap_s" or trials[column][valid].equals(trials[f"planned_{column}"][valid])
         if task in ("reproduction", "bisection"):
-            exact &= (lengths == round(0.02 * hz)).all(axis=0)
+            assert (lengths[:, valid] == round(0.02 * hz)).all()
             assert np.allclose(places.T, np.linspace(-1, 1, count) * 60 * math.tan(math.radians(5)) * PX_PER_CM, atol=1)
             assert np.allclose(own["white"], 2 * 60 * math.tan(math.radians(1.5)) * PX_PER_CM, atol=2)
-        assert trials["valid"].tolist() == exact.astype(int).tolist(), task
-        missed += trials["missed_refreshes"].sum()
     assert flashes.empty
-    assert missed > 20 or not drop
-    report = analyze("data", config=NO_OBSERVERS)
-    assert report.tables["files"]["trials"].sum() == sum(len(saved(task)) for task in PROTOCOLS)
+    trials = pd.concat(map(saved, PROTOCOLS))
+    assert set(trials["valid"]) == {0, 1} if trouble else trials["valid"].any()
+    assert trials["missed_refreshes"].sum() > 20 or "drop" not in trouble
+    assert analyze("data", config=NO_OBSERVERS).tables["files"]["trials"].sum() == len(trials)
+
+
+def test_a_retina_screen_shows_the_same_sizes(booth):
+    retina = """
+from psychopy.visual import Window as PsychoPyWindow
+PsychoPyWindow.useRetina = property(lambda window: True, lambda window, value: None)
+"""
+    write("reproduction", "show_performance = false")
+    flashes = booth.run("run", "reproduction.toml", "--participant", "01", "--yes", before=retina).flashes()
+    assert flashes["x"].abs().median() == pytest.approx(60 * math.tan(math.radians(5)) * PX_PER_CM, abs=1)
+    assert flashes["white"].median() == pytest.approx(2 * 60 * math.tan(math.radians(1.5)) * PX_PER_CM, abs=2)
 
 
 def tones_in(samples):
