@@ -1,28 +1,35 @@
 """How the sessions were run, told from their own records."""
 
+import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
 from ..config.protocol import Protocol, Stimulus
 from ..config.settings import Layer, differences
-from ..experiment.protocols import conditions, resolve
+from ..experiment.instructions import english_name
+from ..experiment.protocols import conditions, protocol_changes, resolve
 from ..experiment.record import Record
+from .assignment import assignment
 from .report.wording import count, listing
 from .tasks import TASKS
 
-
-def _firsts(records: Sequence[Record]) -> dict[str, Record]:
-    return {record.name: record for record in reversed(records)}
+_MEANINGS = {
+    "shorter": "a shorter second duration",
+    "longer": "a longer one",
+    "short": "short",
+    "long": "long",
+}
 
 
 def changes(records: Sequence[Record]) -> list[str]:
     """A warning for each setting that differs between sessions of one protocol."""
-    firsts, found = _firsts(records), {}
+    firsts, found = {record.name: record for record in reversed(records)}, {}
     for record in records:
         first = firsts[record.name]
         in_booth = differences(first.booth.model_dump(), record.booth.model_dump())
-        for change in differences(first.protocol, record.protocol) + in_booth:
+        for change in protocol_changes(first.protocol, record.protocol) + in_booth:
             found.setdefault((record.name, change), []).append(f"{record.participant} ({record.session})")
     return [
         f"Sessions of {name} that are pooled here differ in {change}: {listing(who, 5)}."
@@ -34,15 +41,27 @@ def procedure(records: Sequence[Record], trials: pd.DataFrame) -> list[str]:
     """Sentences for a paper's methods. Without records, the procedure is not ours to describe."""
     if not records:
         return []
-    designs = [
-        f"{_design(condition, protocol)} {TASKS[protocol.task].procedure(protocol.model_dump())}"
-        for name, record in sorted(_firsts(records).items())
-        for condition, protocol in conditions(resolve([Layer(name, record.protocol)])).items()
-    ]
+    designs = []
+    for name in sorted({record.name for record in records}):
+        own = [record for record in records if record.name == name]
+        designs += [*_designs(name, own), *assignment(name, own)]
     if records[0].source == "simulated":
         observers = listing(sorted({str((record.observer or {}).get("name")) for record in records}))
         return [f"All participants were simulated, with the observer {observers}.", *designs]
     return [*designs, *_apparatus(records), _timing(trials)]
+
+
+def _designs(name: str, records: Sequence[Record]) -> list[str]:
+    """A protocol that changed during the study is told in each of its forms."""
+    forms = Counter[tuple[str, ...]]()
+    for settings, sessions in Counter(json.dumps(record.protocol) for record in records).items():
+        blocks = conditions(resolve([Layer(name, json.loads(settings))]))
+        forms[tuple(_design(condition, protocol) for condition, protocol in blocks.items())] += sessions
+    return [
+        f"As run in {count(sessions, 'session')}: {design}" if len(forms) > 1 else design
+        for form, sessions in forms.items()
+        for design in form
+    ]
 
 
 def _design(condition: str, protocol: Protocol) -> str:
@@ -53,8 +72,17 @@ def _design(condition: str, protocol: Protocol) -> str:
         f"{f'The condition {condition} of' if condition else 'The protocol'} {protocol.name} had "
         f"{count(protocol.sessions, 'session')} of {protocol.trials} trials{practice}. Each trial "
         f"began with {fixation} s of fixation. {_stimuli(protocol.stimulus)} "
-        + (feedback if protocol.feedback else "There was no feedback.")
+        f"{feedback if protocol.gives_feedback else 'There was no feedback.'} "
+        f"{TASKS[protocol.task].procedure(protocol.model_dump())} {_keys(protocol)}"
     )
+
+
+def _keys(protocol: Protocol) -> str:
+    keys = protocol.model_dump()["keys"]
+    if "hold" in keys:
+        return f"The key was {english_name(keys['hold'])}."
+    mapping = listing([f"{english_name(key)} for {_MEANINGS[response]}" for response, key in keys.items()])
+    return f"The keys were {mapping}{', unless swapped' if protocol.counterbalance_keys else ''}."
 
 
 def _stimuli(stimulus: Stimulus) -> str:

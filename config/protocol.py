@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from .settings import Settings
 
+AUTO = "auto"  # in place of a text: the task writes it, to fit the settings
 # Names that PsychoPy's keyboard gives on Windows, macOS and Linux alike.
 _NAMED_KEYS = ("space", "left", "right", "up", "down", "comma", "period", "slash")
 _KEYS = {*string.ascii_lowercase, *string.digits, *(f"num_{digit}" for digit in string.digits), *_NAMED_KEYS}
@@ -65,6 +66,10 @@ class Display(Settings):
     font: str
     language_style: Literal["LTR", "RTL", "Arabic"]
 
+    @property
+    def shows_dot(self) -> bool:
+        return self.fixation_rgb != self.background_rgb
+
 
 class Feedback(Settings):
     correct_hz: Pitch
@@ -82,6 +87,7 @@ class Texts(Settings):
     finished: str
     plot_sample: str
     plot_reproduction: str
+    key_names: dict[Key, str]
 
 
 class Keys(Settings):
@@ -108,9 +114,15 @@ class Protocol(Settings):
     timeout_s: Annotated[float, Field(ge=0, le=60)]
     fixation_s: Wait
     feedback: bool
+    counterbalance_keys: bool = False
     instructions: str
     stimulus: Stimulus
     display: Display
     feedback_tones: Feedback
     text: Texts
     conditions: dict[Name, dict[str, Any]] = Field(default_factory=dict, max_length=24)
+
+    @property
+    def gives_feedback(self) -> bool:
+        """Whether any trial has it."""
+        return self.feedback

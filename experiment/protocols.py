@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from ..config import Booth, Protocol, UserError
-from ..config.settings import Layer, read_overrides, read_preset, read_toml, unknown, validate
+from ..config.settings import Layer, differences, read_overrides, read_preset, read_toml, unknown, validate
+from .former_texts import misleads, with_todays_defaults
+from .instructions import require_swappable
 from .schedule import Schedule
 from .tasks import TASKS
 from .trial import Rates
@@ -17,13 +20,21 @@ PRESETS = (
     "bisection-auditory",
     "categorization",
 )
-_WHOLE_PROTOCOL = ("task", "name", "sessions", "conditions")
+_WHOLE_PROTOCOL = ("task", "name", "sessions", "counterbalance_keys", "conditions")
 
 
 def load_protocol(protocol: str | Path | Protocol, overrides: Iterable[str] = ()) -> Protocol:
     """A preset by name, or a TOML file laid over its task's preset. Each override is "KEY=VALUE"."""
+    loaded = resolve([*_layers(protocol), *read_overrides(overrides)])
+    # Former default texts stay while they are true, so that a study under way keeps its wording.
+    if _misleading(loaded):
+        return resolve([Layer(f"protocol {loaded.name}", with_todays_defaults(loaded.model_dump()))])
+    return loaded
+
+
+def _layers(protocol: str | Path | Protocol) -> list[Layer]:
     if isinstance(protocol, Protocol):
-        return resolve([Layer(f"protocol {protocol.name}", protocol.model_dump()), *read_overrides(overrides)])
+        return [Layer(f"protocol {protocol.name}", protocol.model_dump())]
     if protocol in PRESETS:
         own = read_preset(str(protocol))
     elif Path(protocol).suffix or Path(protocol).exists():
@@ -31,7 +42,7 @@ def load_protocol(protocol: str | Path | Protocol, overrides: Iterable[str] = ()
     else:
         raise UserError(f"{unknown('preset', protocol, PRESETS)} A file's name ends in .toml.")
     named = Layer(f"{own.origin} (set name, or rename the file)", {"name": Path(protocol).stem})
-    return resolve([named, own, *read_overrides(overrides)])
+    return [named, own]
 
 
 def resolve(layers: list[Layer]) -> Protocol:
@@ -47,7 +58,9 @@ def resolve(layers: list[Layer]) -> Protocol:
         raise UserError(f"{naming[-1].origin}: task cannot be changed. Choose another protocol.")
     task = TASKS[name]
     protocol = validate(task.protocol_type, [read_preset("shared"), read_preset(task.preset), *layers])
-    conditions(protocol, naming[0].origin)
+    for condition, block in conditions(protocol, naming[0].origin).items():
+        if block.counterbalance_keys:
+            require_swappable(block, naming[0].origin + (f", in the condition {condition}" if condition else ""))
     return protocol
 
 
@@ -61,6 +74,24 @@ def conditions(protocol: Protocol, origin: str = "protocol") -> dict[str, Protoc
             raise UserError(f"{own.origin}: {fixed[0]} cannot differ between conditions.")
         resolved[name] = validate(type(protocol), [base, own])
     return resolved or {"": protocol}
+
+
+def protocol_changes(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+    """How the protocols of two records differ, leaving out what is only a newer version's wording."""
+    return [] if old == new else differences(_comparable(old), _comparable(new))
+
+
+def _comparable(settings: dict[str, Any]) -> dict[str, Any]:
+    protocol = resolve([Layer(f"protocol {settings['name']}", settings)])
+    todays = with_todays_defaults(protocol.model_dump())
+    del todays["text"]["unfocused"]  # no part of the design, and a study under way may only now translate it
+    if _misleading(protocol):  # putting false instructions right is a real change
+        todays |= protocol.model_dump(include={"instructions", "conditions"})
+    return todays
+
+
+def _misleading(protocol: Protocol) -> bool:
+    return any(misleads(block) for block in conditions(protocol).values())
 
 
 def require_fit(protocol: Protocol, booth: Booth) -> None:

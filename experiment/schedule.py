@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..config import Protocol, UserError
+from .counterbalancing import keys_swapped, order_of
+from .instructions import fill
 from .tasks import TASKS, Task
 from .trial import Outcome, Rates, Row, Screen, Timeline, Trial
 
@@ -32,17 +34,10 @@ def is_scored(row: Row) -> bool:
     return bool(row["valid"] and (row.get("response") or row.get("reproduced_s")))
 
 
-def counterbalance(count: int, place: int) -> list[int]:
-    """A row of a Williams square: over enough places, each condition follows each other equally often."""
-    zigzag = [(index + 1) // 2 if index % 2 else -(index // 2) for index in range(count)]
-    order = [(first + place) % count for first in zigzag]
-    return order[::-1] if count % 2 and place // count % 2 else order
-
-
 class Schedule:
     """Call `next` and `record` in turn until it is `finished`.
 
-    `place` counts the participants before this one, and `earlier` has the rows of their earlier sessions.
+    `place` is the participant's in the counterbalancing, and `earlier` has the rows of their earlier sessions.
     """
 
     def __init__(
@@ -56,10 +51,11 @@ class Schedule:
     ) -> None:
         self._rates = rates
         self._rng = np.random.default_rng([seed, session])
-        names = list(conditions)
+        self._counterbalance_keys = any(protocol.counterbalance_keys for protocol in conditions.values())
+        swapped = keys_swapped(place, self._counterbalance_keys)
         self.blocks = [
-            self._block(names[index], conditions[names[index]], seed, session)
-            for index in counterbalance(len(names), place + session - 1)
+            self._block(name, conditions[name], seed, session, swapped)
+            for name in order_of(list(conditions), place, session, self._counterbalance_keys)
         ]
         tasks = {block.condition: block.task for block in self.blocks}
         for row in earlier:
@@ -67,6 +63,8 @@ class Schedule:
                 tasks[row["condition"]].recall(row)
         self.columns = (*_LEADING, "valid", "condition", "modality", *self.blocks[0].task.columns)
         self.columns += ("correct", "rt_s", "missed_refreshes")
+        if self._counterbalance_keys:  # otherwise the record's protocol has everyone's keys
+            self.columns += ("key_mapping",)
         self.rows: list[Row] = []
         self.total = sum(protocol.trials for protocol in conditions.values())
         self.done = 0  # places in the design that are settled
@@ -80,20 +78,20 @@ class Schedule:
     def finished(self) -> bool:
         return not self._waiting
 
-    def screens(self, resumed: bool = False) -> Iterator[Screen]:
-        """What to read before the next trial."""
+    def screens(self, resumed: bool = False) -> Iterator[Screen | Timeline]:
+        """What to read, and any demonstration, before the next trial."""
         block = self._waiting[0]
         protocol = block.task.protocol
         if resumed or self._last is None or self._last[0] is not block:
             if self._last and not resumed:
-                yield self._rest(protocol)
+                yield self._rest(block.task)
             self._rested = self.done
-            yield Screen(_fill(protocol.instructions, {name: key.upper() for name, key in block.task.keys.items()}))
+            yield from block.task.introduction(block.slots[0].practice)
         elif self._last[1].practice and not block.slots[0].practice:
-            yield Screen(protocol.text.after_practice)
+            yield block.task.after_practice()
         elif protocol.rest_every and self.done - self._rested >= protocol.rest_every:
             self._rested = self.done
-            yield self._rest(protocol)
+            yield self._rest(block.task)
 
     def next(self) -> Trial:
         if self._trial is None:
@@ -158,20 +156,21 @@ class Schedule:
         return Screen(text.finished, tuple(points), (text.plot_sample, text.plot_reproduction))
 
     def paused(self) -> Screen:
-        return Screen((self._waiting or self.blocks)[0].task.protocol.text.paused)
+        task = (self._waiting or self.blocks)[0].task
+        return task.screen(task.protocol.text.paused)
 
-    def _rest(self, protocol: Protocol) -> Screen:
-        return Screen(_fill(protocol.text.rest, {"done": self.done, "total": self.total}))
+    def _rest(self, task: Task) -> Screen:
+        return task.screen(fill(task.protocol.text.rest, {"done": self.done, "total": self.total}))
 
-    def _block(self, condition: str, protocol: Protocol, seed: int, session: int) -> Block:
-        task = TASKS[protocol.task](protocol, self._rates, seed, session, self._rng)
+    def _block(self, condition: str, protocol: Protocol, seed: int, session: int, swapped: bool) -> Block:
+        task = TASKS[protocol.task](protocol, self._rates, seed, session, self._rng, swapped)
         counts = (protocol.practice_trials, True), (protocol.trials, False)
         slots = deque(Slot(cell, practice) for count, practice in counts for cell in task.cells(count, practice))
         return Block(condition, task, slots)
 
     def _planned(self) -> Row:
         trial, block = self.next(), self._waiting[0]
-        return {
+        row = {
             "trial": len(self.rows) + 1,
             "practice": int(block.slots[0].practice),
             "condition": block.condition,
@@ -179,10 +178,6 @@ class Schedule:
             **trial.labels,
             **{f"planned_{span.column}": span.planned_s for span in trial.spans},
         }
-
-
-def _fill(text: str, values: Mapping[str, object]) -> str:
-    """Only these names are replaced: any other brace is the user's own text."""
-    for name, value in values.items():
-        text = text.replace(f"{{{name}}}", str(value))
-    return text
+        if self._counterbalance_keys:
+            row["key_mapping"] = " ".join(f"{response}={key}" for response, key in block.task.keys.items())
+        return row

@@ -24,8 +24,11 @@ def run_session(schedule: Schedule, rig: Rig, save: Callable[[Row], None], label
     resumed = bool(schedule.rows)
     try:
         while not schedule.finished:
-            for screen in schedule.screens(resumed):
-                show(screen)
+            for step in schedule.screens(resumed):
+                if isinstance(step, Screen):
+                    show(step)
+                else:
+                    rig.play(step)
             resumed = False
             while (outcome := rig.present(schedule.next())) is None:
                 pause()

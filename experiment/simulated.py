@@ -10,6 +10,7 @@ from ..config import Booth, Protocol, UserError
 from ..models import Model, Population, Traits
 from ..models.population import Resampled
 from ..models.simulation import Subject
+from .counterbalancing import places
 from .protocols import conditions
 from .record import Record, letters_and_digits
 from .schedule import Schedule
@@ -61,6 +62,11 @@ def draw_people(
     return people
 
 
+def placed(people: Sequence[Person]) -> Iterator[tuple[int, Person]]:
+    """Each person after their place in the counterbalancing of their group."""
+    return zip(places(person.group for person in people), people, strict=True)
+
+
 class SimulatedSession(NamedTuple):
     record: Record
     columns: Sequence[str]
@@ -68,7 +74,7 @@ class SimulatedSession(NamedTuple):
 
 
 def simulate_sessions(protocol: Protocol, person: Person, place: int, booth: Booth) -> Iterator[SimulatedSession]:
-    """Every session of the protocol. `place` counts the people before this one, for counterbalancing."""
+    """Every session of the protocol. `place` counts the people of the group before this one."""
     blocks, rates, settings = conditions(protocol), Rates(booth.refresh_hz), protocol.model_dump()
     # A protocol's trials do not depend on which other protocols are piloted beside it.
     rng = np.random.default_rng([person.seed, *protocol.name.encode()])

@@ -12,7 +12,7 @@ import pandas as pd
 from ...config import Booth, Protocol, UserError
 from ...experiment.protocols import require_fit
 from ...experiment.record import software
-from ...experiment.simulated import Person, draw_people, simulate_sessions
+from ...experiment.simulated import Person, draw_people, placed, simulate_sessions
 from ...models import Model, Population
 from ...models.data import Reproductions
 from ...models.fingerprint import fingerprint
@@ -53,7 +53,7 @@ class Plan:
 def simulate(protocol: Protocol, people: Sequence[Person], booth: Booth) -> pd.DataFrame:
     """The people's trials, as reading their files would give them."""
     sessions = (
-        session for place, person in enumerate(people) for session in simulate_sessions(protocol, person, place, booth)
+        session for place, person in placed(people) for session in simulate_sessions(protocol, person, place, booth)
     )
     return prepare(pd.DataFrame([row for session in sessions for row in session.rows]))
 

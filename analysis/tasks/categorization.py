@@ -62,7 +62,20 @@ class Categorization(OneStimulus):
 
     def procedure(self, protocol: Mapping[str, Any]) -> str:
         probes = listing([f"{probe:g}" for probe in protocol["probes_s"]])
-        return (
-            f"After training on anchors of {protocol['short_s']:g} and {protocol['long_s']:g} s, participants called "
-            f"probes of {probes} s short or long." + " Only the training had feedback." * protocol["feedback"]
-        )
+        anchors, times = f"{protocol['short_s']:g} and {protocol['long_s']:g} s", protocol["demonstration"]["times"]
+        sentences = []
+        if times:
+            often = "once" if times == 1 else f"{times} times"
+            sentences.append(
+                f"Anchors of {anchors} were first demonstrated {often} each, in turn and labelled short and long."
+            )
+        if protocol["practice_trials"]:
+            sentences.append(
+                f"After training on {'them' if times else f'anchors of {anchors}'}, participants called probes of "
+                f"{probes} s short or long."
+            )
+            if protocol["feedback"]:
+                sentences.append("Only the training had feedback.")
+        else:
+            sentences.append(f"Without training, participants called probes of {probes} s short or long.")
+        return " ".join(sentences)

@@ -7,6 +7,7 @@ from pydantic import model_validator
 
 from ...config.protocol import Protocol, Seconds
 from ...models.questions import Compare
+from ..instructions import markers
 from ..quest import Quest
 from ..trial import Row, Trial
 from .base import Task, balanced
@@ -56,6 +57,12 @@ class Bisection(Task[BisectionProtocol]):
         first = min(max(stimuli.ticks(share * stimuli.seconds(total)), margin), total - margin)
         question = Compare(stimuli.seconds(first), stimuli.seconds(total - first), shared_marker=True)
         return self._trial({"first_s": first, "second_s": total - first}, question, {})
+
+    def explanation(self) -> str:
+        return (
+            f"Three {markers(self.protocol.stimulus)} will mark two intervals.\n\n"
+            "After the third, press\n{shorter} if the FIRST interval was longer,\n{longer} if the SECOND was longer."
+        )
 
     def update(self, row: Row) -> None:
         self._quest.update(row["first_s"] / (row["first_s"] + row["second_s"]), row["response"] == "shorter")

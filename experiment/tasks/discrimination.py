@@ -9,6 +9,7 @@ from pydantic import Field
 
 from ...config.protocol import Key, Keys, Protocol, Seconds
 from ...models.questions import Compare
+from ..instructions import duration
 from ..layout import GAP
 from ..staircase import Proportion, Staircase, StaircaseSettings
 from ..trial import Row, Trial
@@ -83,6 +84,12 @@ class Discrimination(Task[DiscriminationProtocol]):
         }
         question = Compare(stimuli.seconds(first), stimuli.seconds(second), cell.position)
         return self._trial(ticks, question, labels)
+
+    def explanation(self) -> str:
+        return (
+            f"Each trial has two durations. Each is {duration(self.protocol.stimulus)}.\n\n"
+            "When the second has ended, press\n{shorter} if it was SHORTER than the first,\n{longer} if it was LONGER."
+        )
 
     def update(self, row: Row) -> None:
         self._staircase.update(bool(row["correct"]))

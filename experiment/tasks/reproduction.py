@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 from ...config.protocol import Key, Keys, Name, Protocol, Seconds
 from ...config.settings import Settings
 from ...models.questions import Reproduce
+from ..instructions import duration, feedback_meaning
 from ..trial import Row, Trial
 from .base import Task, balanced
 
@@ -34,6 +35,12 @@ class ReproductionProtocol(Protocol):
     def _distinct_ranges(self) -> Self:
         if len({each.name for each in self.ranges}) < len(self.ranges):
             raise ValueError("each of the ranges needs a name of its own")
+        return self
+
+    @model_validator(mode="after")
+    def _one_key(self) -> Self:
+        if self.counterbalance_keys:
+            raise ValueError("counterbalance_keys should be false: reproduction has only one key")
         return self
 
 
@@ -68,6 +75,15 @@ class Reproduction(Task[ReproductionProtocol]):
         ticks = self.stimuli.ticks(cell)
         question = Reproduce(self.stimuli.seconds(ticks), self._durations_s)
         return self._trial({"sample_s": ticks}, question, {"range": self._range.name, "level": f"{cell:g}"})
+
+    def explanation(self) -> str:
+        return (
+            f"Each trial has one duration: {duration(self.protocol.stimulus)}.\n\n"
+            "When it has ended, hold {hold} down for just as long. Please do not count."
+        )
+
+    def explain_feedback(self, practice: bool) -> str:
+        return feedback_meaning(self.protocol.feedback_tones, right="close", wrong="too far off")
 
     def score(self, row: Row, response: float | None) -> Row:
         if response is None:

@@ -11,9 +11,10 @@ from support import study
 
 from timeprior.experiment import load_protocol
 from timeprior.experiment.briefing import rounding
+from timeprior.experiment.counterbalancing import counterbalance
 from timeprior.experiment.protocols import PRESETS, conditions
 from timeprior.experiment.refreshes import RefreshCounter, measure_refresh
-from timeprior.experiment.schedule import Schedule, counterbalance
+from timeprior.experiment.schedule import Schedule
 from timeprior.experiment.trial import Outcome, Rates
 
 RATES = st.sampled_from([60, 85, 100, 120, 144, 240])
