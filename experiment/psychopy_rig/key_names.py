@@ -7,6 +7,7 @@ import ctypes
 import string
 import sys
 from collections.abc import Iterator
+from typing import Any, cast
 
 from psychopy.hardware.keyboard import keyNames
 
@@ -42,8 +43,8 @@ elif sys.platform == "darwin":
 
     def _characters() -> Iterator[tuple[str, int]]:
         """What the keys type, first without Shift and then with it, each with its key's code."""
-        import AppKit
-        import Quartz
+        import AppKit  # pyright: ignore[reportMissingImports]
+        import Quartz  # pyright: ignore[reportMissingImports]
         from pyglet.libs.darwin.quartzkey import keymap
         from pyglet.window.key import symbol_string
 
@@ -63,7 +64,7 @@ else:
         from pyglet.canvas import get_display
         from pyglet.libs.x11 import xlib
 
-        x11, display = xlib._lib, get_display()._display
+        x11, display = xlib._lib, cast(Any, get_display())._display
         core_keyboard, state = 0x100, ctypes.create_string_buffer(32)
         x11.XkbGetState(display, core_keyboard, state)
         layout = state.raw[0] << 13  # the active one of several, where a modifier mask has it
