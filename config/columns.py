@@ -45,7 +45,7 @@ COLUMNS = {
         "The second duration seemed shorter or longer than the first, or the sample short or long.",
         ("shorter", "longer", "short", "long"),
     ),
-    "key_mapping": Column("text", "The key for each response, where the keys were counterbalanced.", default=""),
+    "planned_keys": Column("text", "The key for each response, where the keys were counterbalanced."),
     "correct": Column("count", "1 where the response was right.", ("0", "1")),
     "rt_s": Column("number", "Seconds from the end of the last stimulus to the key press."),
     "missed_refreshes": Column("count", "Refreshes during the trial that came without a new frame."),

@@ -64,7 +64,7 @@ class Schedule:
         self.columns = (*_LEADING, "valid", "condition", "modality", *self.blocks[0].task.columns)
         self.columns += ("correct", "rt_s", "missed_refreshes")
         if self._counterbalance_keys:  # otherwise the record's protocol has everyone's keys
-            self.columns += ("key_mapping",)
+            self.columns += ("planned_keys",)
         self.rows: list[Row] = []
         self.total = sum(protocol.trials for protocol in conditions.values())
         self.done = 0  # places in the design that are settled
@@ -179,5 +179,5 @@ class Schedule:
             **{f"planned_{span.column}": span.planned_s for span in trial.spans},
         }
         if self._counterbalance_keys:
-            row["key_mapping"] = " ".join(f"{response}={key}" for response, key in block.task.keys.items())
+            row["planned_keys"] = " ".join(f"{response}={key}" for response, key in block.task.keys.items())
         return row

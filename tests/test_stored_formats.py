@@ -59,7 +59,7 @@ def test_every_task_is_analysed_whole_and_told_as_it_was_run(folder):
         assert f" {scored} scored trials from" in told
     protocols = [record["protocol"] for record in records]
     assert ("demonstrated" in told) == any("demonstration" in protocol for protocol in protocols)
-    assert ("swapped" in told) == any("key_mapping" in row for row in rows)
+    assert ("swapped" in told) == any("planned_keys" in row for row in rows)
     assert ("within each group" in told) == records[0].get("placed_within_group", False)
     order = dict.fromkeys(row["condition"] for row in rows if row["condition"] and row["group"] == "control")
     assert f"in the group control, 1 had {' then '.join(order)}" in told

@@ -96,9 +96,9 @@ def test_keys_are_crossed_with_orders_and_both_are_balanced_early(names, orders,
 
 def test_swapped_keys_are_shown_stored_told_and_kept():
     first, second = sit(protocol(), "a", SWAP), sit("own.toml", "b", SWAP, stop=2)
-    assert (key_for_shorter(first), column(first, "key_mapping")) == ("c", ["shorter=c longer=m"])
+    assert (key_for_shorter(first), column(first, "planned_keys")) == ("c", ["shorter=c longer=m"])
     for sitting in (second, sit("own.toml", "b", SWAP, resume=True), sit("own.toml", "b", SWAP)):
-        assert (key_for_shorter(sitting), column(sitting, "key_mapping")) == ("m", ["shorter=m longer=c"])
+        assert (key_for_shorter(sitting), column(sitting, "planned_keys")) == ("m", ["shorter=m longer=c"])
         assert "M if it was SHORTER" in sitting.texts[0]
         assert column(sitting, "correct") == ["1"]
     told = methods()
