@@ -81,7 +81,7 @@ class Categorization(Task[CategorizationProtocol]):
             question = "Say whether each is SHORT or LONG."
         return (
             f"Each trial has one duration: {duration(protocol.stimulus)}.\n{question}\n\n"
-            "When it has ended, press {short} for SHORT and {long} for LONG."
+            "After each, press {short} for SHORT and {long} for LONG."
         )
 
     def explain_feedback(self, practice: bool) -> str:
