@@ -23,7 +23,7 @@ PROTOCOLS = {
     "discrimination": "trials = 4\nstandards_s = [0.1, 0.2]\ngap_s = 0.1",
     "reproduction": "trials = 3\nranges = [{name = 'brief', durations_s = [0.13, 0.2, 0.27]}]",
     "bisection": "trials = 3\ntotal_s = 0.4\nmargin_s = 0.08",
-    "categorization": "trials = 3\nshort_s = 0.1\nlong_s = 0.3\nprobes_s = [0.1, 0.17, 0.3]",
+    "categorization": "trials = 3\nshort_s = 0.1\nlong_s = 0.3\nprobes_s = [0.1, 0.17, 0.3]\ndemonstration.times = 0",
 }
 # The flashes in a trial, and each column from their onsets and lengths.
 MEASURED = {
@@ -188,3 +188,11 @@ def test_holds_are_read_right_after_early_stray_and_still_held_presses(booth):
     # A busy machine can delay the robot's own release, so each hold has a bound and each case's best is tight.
     assert ((held > asked - 0.02) & (held < at_most + 0.02)).all()
     assert all(np.abs(held - asked)[case::4].min() < 0.005 for case in range(4))
+
+
+def test_the_anchors_are_shown_before_the_first_question(booth):
+    write("categorization", "feedback = false")
+    demonstrated = ["--set", "demonstration.times=1", "--set", "trials=1", "--set", "short_s=0.05"]
+    result = booth.run("run", "categorization.toml", "--participant", "01", "--yes", *demonstrated)
+    assert result.flashes()["frames"].tolist()[:2] == pytest.approx([5, 30], abs=4)
+    assert len(result.flashes()) == 2 + len(saved("categorization"))
