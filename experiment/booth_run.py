@@ -14,8 +14,9 @@ from ..config.settings import Layer
 from . import briefing
 from .booking import Booking, book
 from .dataset import describe
+from .held import FileHeldError
 from .protocols import conditions, require_fit, resolve
-from .record import Segment, software
+from .record import Record, Segment, software
 from .roster import reserved
 from .schedule import Schedule
 from .session import run_session
@@ -122,19 +123,31 @@ def _sit(booking: Booking, rig: "PsychoPyRig", confirm: bool) -> bool:
     segment = Segment(started=now, measured_hz=round(rig.measured_hz, 3), cut_line=cut)
     record.segments = [*record.segments, segment] if rows else [segment]
     record.save(path)
-    try:
-        with closing(TrialWriter(path, schedule.columns)) as writer:
-            if path.parent.name == "data":
-                with suppress(OSError):  # a study folder that we cannot write to must not stop the session
-                    describe(path.parent.parent)
+    with closing(TrialWriter(path, schedule.columns)) as writer:
+        if path.parent.name == "data":
+            with suppress(OSError):  # a study folder that we cannot write to must not stop the session
+                describe(path.parent.parent)
+        try:
             run_session(schedule, rig, writer.write, record.labels())
-        record.finished = schedule.finished
-        record.save(path)
-    finally:
-        report = briefing.summary(schedule, path)
-        log.info("\n".join(report))
+        finally:
+            report = briefing.summary(schedule, path)
+            log.info("\n".join(report))
+    if schedule.finished:
+        report += _finish(record, path, len(schedule.rows))
     if record.finished:
         rig.show(schedule.closing())
     if confirm:
         rig.show(Screen("\n\n".join(["For the experimenter", *report, "Press Return."]), key="return"))
     return True
+
+
+def _finish(record: Record, path: Path, rows: int) -> list[str]:
+    """Put on record that the session is finished, and give anything that the experimenter should know of that."""
+    record.finished, record.rows = True, rows
+    try:
+        record.save(path)
+    except FileHeldError as error:
+        warning = f"All trials are saved, but the record could not be brought up to date. {error}"
+        log.warning(warning)
+        return [warning]
+    return []

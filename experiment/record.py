@@ -4,6 +4,7 @@ import json
 import os
 import platform
 import re
+from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, Field, ValidationError
 
 from ..config import Booth, UserError
+from .held import when_free
 from .migration import FORMAT, migrate
 from .trial import Rates, Row
 
@@ -62,6 +64,7 @@ class Record(BaseModel):
     segments: list[Segment] = Field(default_factory=list)
     observer: dict[str, Any] | None = None
     finished: bool = False
+    rows: int | None = None  # in the trial file, when it was finished in the booth
     void: str | None = None
 
     @property
@@ -96,19 +99,29 @@ class Record(BaseModel):
 
     def save(self, trials: Path, durable: bool = True) -> None:
         """Replace the record in one step, so that a crash leaves the old one or the new."""
-        draft = trials.with_suffix(".tmp")
-        with draft.open("w", encoding="utf-8", newline="\n") as file:
+        path, draft = trials.with_suffix(".json"), trials.with_suffix(".tmp")
+        with when_free(draft, lambda: draft.open("w", encoding="utf-8", newline="\n")) as file:
             file.write(self.model_dump_json(indent=2) + "\n")
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        draft.replace(trials.with_suffix(".json"))
+        when_free(path, lambda: draft.replace(path))
 
     @classmethod
     def beside(cls, trials: Path) -> Self | None:
         """The record of a trial file, or None where it has none of ours."""
-        path = trials.with_suffix(".json")
-        if not path.is_file() or b'"timeprior_format"' not in (content := path.read_bytes()):
+        record = cls._read(trials.with_suffix(".json"))
+        if record and not record.finished:
+            # If the record was held when the session ended, only its draft says that it is finished.
+            with suppress(UserError):
+                draft = cls._read(trials.with_suffix(".tmp"))
+                if draft and draft.finished and (draft.seed, draft.segments) == (record.seed, record.segments):
+                    record.finished, record.rows = True, draft.rows
+        return record
+
+    @classmethod
+    def _read(cls, path: Path) -> Self | None:
+        if not path.is_file() or b'"timeprior_format"' not in (content := when_free(path, path.read_bytes)):
             return None
         try:
             fields = json.loads(content)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..config import UserError
 from ..config.columns import COLUMNS
+from .held import when_free
 from .trial import Row
 
 _PARSERS = {"count": int, "duration": float, "number": float}
@@ -49,7 +50,7 @@ class TrialWriter:
 
     def __init__(self, path: Path, columns: Sequence[str]) -> None:
         self._path, self._columns = path, columns
-        self._file = path.open("ab", buffering=0)
+        self._file = when_free(path, lambda: path.open("ab", buffering=0))
         whole = split_cut_line(path.read_bytes())[0]
         self._file.truncate(len(whole))
         if not whole:
