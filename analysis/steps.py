@@ -13,12 +13,13 @@ import pandas as pd
 from ..config import UserError
 from ..config.columns import COLUMNS
 from ..config.settings import unknown
+from ..experiment.tables.values import READ
 from ..models import Model, find_observer
 from .history import SESSION, count_earlier
 from .observers.comparison import Comparison, candidates, start_comparison, why_not_fitted
 from .pipeline import code_tasks
 from .reading import Reading, read_files
-from .reading.cells import READ, natural
+from .reading.cells import natural
 from .reading.mapping import Columns
 from .sample import exclusion_table, reading_warnings
 from .screening import absent_exclusions, screen

@@ -74,18 +74,24 @@ def run(
 @app.command()
 @reported
 def status(data: Data = None) -> None:
-    """List who has done which sessions."""
+    """List who has done which sessions, and any problem with their files."""
     from rich.console import Console
     from rich.table import Table
 
     from ..experiment import status
 
     table = Table("Participant", "Group", "Protocol", "Finished", "Unfinished", "Void", box=None)
-    for line in status(data):
+    found = status(data)
+    for line in found:
         protocol = line.protocol if line.source == "booth" else f"{line.protocol} ({line.source})"
         others = (", ".join(map(str, sessions)) for sessions in (line.unfinished, line.void))
-        table.add_row(line.participant, line.group, protocol, f"{len(line.finished)} of {line.planned}", *others)
+        finished = f"{len(line.finished)} of {line.planned or '?'}"
+        table.add_row(line.participant, line.group, protocol, finished, *others)
     Console(markup=False, emoji=False, width=200).print(table if table.rows else "No sessions yet.")
+    for note in found.notes:
+        print(f"\n{note}")
+    for problem in found.problems:
+        print(f"\nPROBLEM: {problem}")
 
 
 @app.command()
@@ -101,3 +107,21 @@ def void(
     from ..experiment import void
 
     print(f"Void, and kept: {void(protocol, participant, session, note, data)}")
+
+
+@app.command()
+@reported
+def rename(
+    old: Annotated[str, Argument(help="The ID that is wrong.")],
+    new: Annotated[str, Argument(help="The right ID.")],
+    protocol: Annotated[str | None, Option(help="Only the sessions of this protocol.")] = None,
+    session: Annotated[int | None, Option(help="Only this session.")] = None,
+    as_session: Annotated[int | None, Option(help="The number that this session should have.")] = None,
+    data: Annotated[Path | None, Option(help="Only the sessions in this folder. Default: the study's data.")] = None,
+) -> None:
+    """Change an ID in file names, rows and records. The originals are kept."""
+    from ..experiment import rename
+
+    for path in rename(old, new, protocol=protocol, session=session, as_session=as_session, data=data):
+        print(f"Written: {path}")
+    print("The files as they were are in the data folder, under originals.")

@@ -3,7 +3,8 @@
 from .booth_check import flash_loop
 from .booth_run import run
 from .protocols import load_protocol
+from .renaming import rename
 from .roster import status, void
 from .study import init
 
-__all__ = ["flash_loop", "init", "load_protocol", "run", "status", "void"]
+__all__ = ["flash_loop", "init", "load_protocol", "rename", "run", "status", "void"]

@@ -17,12 +17,14 @@ from .dataset import describe
 from .held import FileHeldError
 from .protocols import conditions, require_fit, resolve
 from .record import Record, Segment, software
+from .resuming import make_appendable
 from .roster import reserved
+from .saved_trials import rows_to_resume
 from .schedule import Schedule
 from .session import run_session
 from .study import Study
 from .trial import Screen
-from .trial_file import TrialWriter, split_cut_line
+from .trial_file import TrialWriter
 
 if TYPE_CHECKING:
     from .psychopy_rig import PsychoPyRig
@@ -81,7 +83,7 @@ def run(
             rig = rig or stack.enter_context(open_rig(room, design, windowed))
             if not _sit(booking, rig, confirm):
                 return paths
-            paths.append(booking.path)
+            paths.append(booking.path.with_suffix(".csv"))
             if not (confirm and booking.record.finished and booking.record.session < design.sessions):
                 return paths
             resume = None
@@ -89,11 +91,11 @@ def run(
 
 def _sit(booking: Booking, rig: "PsychoPyRig", confirm: bool) -> bool:
     """One sitting, from the experimenter's confirmation to the summary. False if it was not confirmed."""
-    path, record, rows = booking.path, booking.record, booking.rows
+    path, record = booking.path.with_suffix(".csv"), booking.record
     blocks = conditions(resolve([Layer(str(path.with_suffix(".json")), record.protocol)]))
     heard = any(block.stimulus.modality == "auditory" for block in blocks.values())
     rates = rig.ready(tones=any(block.feedback for block in blocks.values()), heard=heard)
-    if not rows:
+    if not booking.resumed:
         record.rates, record.software = rates, software("psychopy", "psychtoolbox")
     elif rates.refresh_hz != record.rates.refresh_hz or (heard and rates != record.rates):
         raise UserError(
@@ -101,7 +103,13 @@ def _sit(booking: Booking, rig: "PsychoPyRig", confirm: bool) -> bool:
             f"cannot go on at {rates.refresh_hz:g} and {rates.sample_hz:g} Hz. Restore those, or void it."
         )
     schedule = Schedule(blocks, rates, record.seed, record.session, record.place, booking.earlier)
-    schedule.replay(rows)
+    rows = rows_to_resume(booking.path, record, schedule.columns) if booking.resumed else []
+    try:
+        schedule.replay(rows)
+    except UserError as error:
+        raise UserError(
+            f"{booking.path} was changed. {error} Restore the file, or set the session aside with `timeprior void`."
+        ) from error
 
     lines = [booking.headline, f"Protocol {record.name}" + (f", group {record.group}" if record.group else "")]
     if record.source == "rehearsal":
@@ -118,12 +126,13 @@ def _sit(booking: Booking, rig: "PsychoPyRig", confirm: bool) -> bool:
     if confirm and not rig.show(Screen("\n\n".join([*lines, "Return starts. Escape cancels."]), key="return")):
         return False
 
-    cut = split_cut_line(path.read_bytes())[1].decode(errors="replace") if path.exists() else ""
-    now = datetime.now(UTC).isoformat(timespec="seconds")
+    cut = make_appendable(booking.path, path, schedule.columns, rows)
+    now = datetime.now(UTC).isoformat(timespec="milliseconds")
     segment = Segment(started=now, measured_hz=round(rig.measured_hz, 3), cut_line=cut)
     record.segments = [*record.segments, segment] if rows else [segment]
-    record.save(path)
+    # The trial file comes first, so that a record without one always means that a file was lost.
     with closing(TrialWriter(path, schedule.columns)) as writer:
+        record.save(path)
         if path.parent.name == "data":
             with suppress(OSError):  # a study folder that we cannot write to must not stop the session
                 describe(path.parent.parent)

@@ -36,7 +36,7 @@ def summary(schedule: Schedule, path: Path) -> list[str]:
         own += block.task.summary(block.scored) if block.scored else []
         lines += [f"{block.condition}: {line}" if block.condition else line for line in own]
     spoiled = sum(not row["valid"] for row in schedule.rows)
-    missed = sum(row["missed_refreshes"] for row in schedule.rows)
+    missed = sum(row["missed_refreshes"] or 0 for row in schedule.rows)
     lines.append(
         f"Timing: {missed} missed refreshes; {spoiled} of {len(schedule.rows)} presentations mistimed or interrupted."
     )

@@ -2,9 +2,15 @@
 
 import json
 import logging
+from contextlib import suppress
 from pathlib import Path
 
+from ..config import UserError
 from ..config.columns import COLUMNS
+from .held import FileHeldError
+from .saved_trials import open_tables
+from .tables.finding import files_in
+from .trial_file import write_whole
 
 log = logging.getLogger(__name__)
 
@@ -28,16 +34,27 @@ def describe(study: Path, simulated: bool = False) -> None:
     except (ValueError, KeyError, TypeError) as error:
         log.warning(f"{path} is not valid, and was left as it is: {error}.")
         return
-    used = set()
-    for trials in (study / "data").rglob("*_data.csv"):
-        with trials.open(encoding="utf-8-sig", errors="replace") as file:
-            used.update(file.readline().strip().split(","))
+    used = _columns_used(study / "data")
     ours = {
         name: listed.get(name) or {"@type": "PropertyValue", "name": name, "description": column.description}
         for name, column in COLUMNS.items()
         if name in used
     }
     description["variableMeasured"] = [*ours.values(), *(each for name, each in listed.items() if name not in COLUMNS)]
-    draft = path.with_suffix(".tmp")
-    draft.write_text(json.dumps(description, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
-    draft.replace(path)
+    content = f"{json.dumps(description, indent=2, ensure_ascii=False)}\n".encode()
+    if not path.exists() or path.read_bytes() != content:
+        try:
+            write_whole(path, content)
+        except FileHeldError as error:
+            log.warning(f"The description of the data was not brought up to date. {error}")
+
+
+def _columns_used(folder: Path) -> set[str]:
+    """Files that begin with the same line have the same header, so that few need be opened as tables."""
+    by_first_line: dict[bytes, set[str]] = {}
+    for path in files_in(folder):
+        if path.name.endswith("_data.csv"):
+            with suppress(OSError, UserError), path.open("rb") as file:  # `status` tells of a file that is unreadable
+                if (line := file.readline()) not in by_first_line:
+                    by_first_line[line] = open_tables(path, path.name)[0].header.names
+    return set().union(*by_first_line.values())

@@ -1,7 +1,6 @@
 """The JSON record that lies beside each session's trials."""
 
 import json
-import os
 import platform
 import re
 from contextlib import suppress
@@ -10,12 +9,14 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from ..config import Booth, UserError
-from .held import when_free
 from .migration import FORMAT, migrate
+from .session_name import SessionName
+from .tables.sources import content_of, encoding_of
 from .trial import Rates, Row
+from .trial_file import write_whole
 
 
 @cache
@@ -66,6 +67,15 @@ class Record(BaseModel):
     finished: bool = False
     rows: int | None = None  # in the trial file, when it was finished in the booth
     void: str | None = None
+    renamed_from: list[str] = Field(default_factory=list)  # the participant's earlier IDs
+    joined_seed: int | None = None  # that of the sessions which this one joined by a rename
+
+    @field_validator("protocol")
+    @classmethod
+    def _has_outline(cls, protocol: dict[str, Any]) -> dict[str, Any]:
+        if not {"name", "task", "sessions", "trials"} <= set(protocol):
+            raise ValueError("it is incomplete")
+        return protocol
 
     @property
     def name(self) -> str:
@@ -74,16 +84,24 @@ class Record(BaseModel):
     def is_of(self, protocol_name: str) -> bool:
         return file_key(self.name) == file_key(protocol_name)
 
+    @property
+    def session_name(self) -> SessionName:
+        protocol = letters_and_digits(self.name)
+        return SessionName(self.participant, protocol, self.session, self.attempt, self.source == "rehearsal")
+
+    @property
+    def person(self) -> int:
+        """A seed is drawn once for each person and protocol, so it tells apart two people with one ID."""
+        return self.seed if self.joined_seed is None else self.joined_seed
+
+    @property
+    def run(self) -> tuple[int, str]:
+        """What stays the same in every copy of this record, however old."""
+        return self.seed, self.segments[0].started if self.segments else ""
+
     def path(self, folder: Path) -> Path:
-        """The trial file, named as Psych-DS asks."""
-        parts = {
-            "subject": self.participant,
-            "protocol": letters_and_digits(self.name),
-            "session": f"{self.session:02}",
-            "attempt": self.attempt if self.attempt > 1 else None,
-            "source": self.source if self.source == "rehearsal" else None,
-        }
-        return folder / ("".join(f"{key}-{value}_" for key, value in parts.items() if value) + "data.csv")
+        """The trial file."""
+        return folder / f"{self.session_name.stem}.csv"
 
     def labels(self) -> Row:
         """The columns that say whose a trial is."""
@@ -97,15 +115,11 @@ class Record(BaseModel):
             "source": self.source,
         }
 
+    def as_json(self) -> bytes:
+        return f"{self.model_dump_json(indent=2)}\n".encode()
+
     def save(self, trials: Path, durable: bool = True) -> None:
-        """Replace the record in one step, so that a crash leaves the old one or the new."""
-        path, draft = trials.with_suffix(".json"), trials.with_suffix(".tmp")
-        with when_free(draft, lambda: draft.open("w", encoding="utf-8", newline="\n")) as file:
-            file.write(self.model_dump_json(indent=2) + "\n")
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        when_free(path, lambda: draft.replace(path))
+        write_whole(trials.with_suffix(".json"), self.as_json(), trials.with_suffix(".tmp"), durable)
 
     @classmethod
     def beside(cls, trials: Path) -> Self | None:
@@ -121,10 +135,17 @@ class Record(BaseModel):
 
     @classmethod
     def _read(cls, path: Path) -> Self | None:
-        if not path.is_file() or b'"timeprior_format"' not in (content := when_free(path, path.read_bytes)):
+        if not path.is_file():
             return None
+        content = content_of(path)
+        if not SessionName.in_file(path) and b"timeprior_format" not in content.replace(b"\0", b""):  # as in UTF-16
+            return None
+        if not content.strip():
+            raise UserError(f"{path} is empty. Restore it from a backup.")
         try:
-            fields = json.loads(content)
+            fields = json.loads(content.decode(encoding_of(content)))
+            if "timeprior_format" not in fields:
+                return None
             if fields["timeprior_format"] > FORMAT:
                 raise UserError(f"{path} was written by a newer timeprior. Upgrade to read it.")
             return cls.model_validate(migrate(fields))

@@ -1,4 +1,4 @@
-"""A session's CSV file: written a trial at a time, and read back to resume."""
+"""A session's CSV file: written a trial at a time."""
 
 import csv
 import io
@@ -7,11 +7,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..config import UserError
-from ..config.columns import COLUMNS
 from .held import when_free
 from .trial import Row
-
-_PARSERS = {"count": int, "duration": float, "number": float}
 
 
 def as_csv(lines: Iterable[Iterable[object]]) -> bytes:
@@ -26,34 +23,33 @@ def split_cut_line(content: bytes) -> tuple[bytes, bytes]:
     return content[:end], content[end:]
 
 
-def read_rows(path: Path) -> list[Row]:
-    """The finished trials of a file that we wrote. A session that died at its start has no file."""
-    if not path.exists():
-        return []
-    try:
-        text = split_cut_line(path.read_bytes())[0].decode("utf-8-sig")
-        lines = csv.DictReader(io.StringIO(text), restval="")
-        return [{name: _parse(name, cell) for name, cell in line.items()} for line in lines]
-    except (ValueError, KeyError, csv.Error) as error:
-        raise UserError(f"{path} has been changed since it was written ({error}). Restore it.") from error
+def require_free(path: Path) -> None:
+    """If Excel has the file open, say so before anything is changed."""
+    when_free(path, lambda: path.open("ab").close())
 
 
-def _parse(name: str, cell: str) -> object:
-    parser = _PARSERS.get(COLUMNS[name].kind)
-    if parser is None:
-        return cell
-    return parser(cell) if cell else None
+def write_whole(path: Path, content: bytes, draft: Path | None = None, durable: bool = True) -> None:
+    """Replace a file in one step, so that a crash leaves the old one or the new."""
+    beside = draft or path.with_name(f"{path.name}.tmp")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with when_free(beside, lambda: beside.open("wb")) as file:
+        file.write(content)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
+    when_free(path, lambda: beside.replace(path))
 
 
 class TrialWriter:
-    """Appends to a file. A row is on the disk when `write` returns."""
+    """Appends to a new file, or to one that has these columns and ends in a whole line.
+
+    A row is on the disk when `write` returns.
+    """
 
     def __init__(self, path: Path, columns: Sequence[str]) -> None:
         self._path, self._columns = path, columns
         self._file = when_free(path, lambda: path.open("ab", buffering=0))
-        whole = split_cut_line(path.read_bytes())[0]
-        self._file.truncate(len(whole))
-        if not whole:
+        if not path.stat().st_size:
             self._append(columns)
 
     def write(self, row: Row) -> None:

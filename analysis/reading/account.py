@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from ...config import UserError
+from ...experiment.crosscheck import OtherTable
+from ...experiment.pairing import Session
 from ...experiment.record import Record
-from .cells import READ, tidy
+from ...experiment.tables.sheets import Sheet
+from ...experiment.tables.sources import Source
+from ...experiment.tables.values import READ, tidy
 from .mapping import Mapping
 from .order import outer_columns
-from .sheets import Sheet
-from .sources import Source
 from .table import build
 
 
@@ -38,7 +40,8 @@ class Entry:
 
     name: str
     path: Path = field(default_factory=Path)
-    record: Record | None = None
+    session: Session | None = None  # if it is one's own trial file
+    other: OtherTable | None = None  # if it has been compared with the sessions
     source: Source | None = None
     mapped: bool = False
     note: str = ""  # why it is skipped, for the table of files
@@ -47,6 +50,10 @@ class Entry:
     rows: int = 0
     left_out: Counter[str] = field(default_factory=Counter)
     unnumbered: bool = False  # it has no trial column
+
+    @property
+    def record(self) -> Record | None:
+        return self.session.record if self.session else None
 
     @property
     def reasons(self) -> str:

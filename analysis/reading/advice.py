@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from ...experiment.tables.header import is_number
+from ...experiment.tables.sources import Source
 from ..tasks import TASKS
-from .header import is_number
 from .mapping import ONE_ROW_PER_TRIAL, Mapping
 from .required import CHOICES, REQUIRED, TELLING, lacking
-from .sources import Source
 
 _REPEATS = 4  # d1 and d2 are one trial's durations, but d1 to d4 are probably four trials'
 

@@ -1,7 +1,6 @@
 """Turn cells into numbers and labels, or say exactly which cell cannot be."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 
 import numpy as np
@@ -10,15 +9,9 @@ from numpy.typing import NDArray
 
 from ...config import UserError
 from ...config.columns import COLUMNS
+from ...experiment.tables.values import NO_NAME, NO_VALUE, list_items, number, tidy
 
-# The columns that analysis reads. The booth writes more, for people to read.
-READ = tuple(name for name in COLUMNS if not name.startswith("planned_") and name not in ("gap_s", "correct"))
 UNITS = {"s": 1.0, "ms": 0.001}
-
-_NO_NAME = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "NULL", "null"}
-_NO_VALUE = {text.casefold() for text in _NO_NAME} | {"none", "undefined", "-", ".", "--", "[]"}
-_TRUTH = {"true": "1", "false": "0", "yes": "1", "no": "0"}
-_ITEM = re.compile(r"""u?'([^']*)'|u?"([^"]*)"|np\.float\d+\(([^)]*)\)|([^,\s]+)""")
 
 SEVERAL = (
     "is a list of several items, and any of them could be meant. Keep one in the cell: "
@@ -28,20 +21,6 @@ THOUSANDS = "ms could have a thousands mark or a decimal one. Save it without."
 
 # Names the file, row and column of the first cell where a mask holds.
 Locate = Callable[[NDArray[np.bool_], str], str]
-
-
-def tidy(cell: object) -> str:
-    """A list of one item, as PsychoPy Builder writes, is that item."""
-    text = unicodedata.normalize("NFC", str(cell)).strip()
-    items = list_items(text)
-    return items[0] if len(items) == 1 else text
-
-
-def list_items(text: str) -> list[str]:
-    """The items of a cell such as ['f', 'j'], and none for any other cell."""
-    if not (text.startswith("[") and text.endswith("]")):
-        return []
-    return ["".join(groups).strip() for groups in _ITEM.findall(text[1:-1])]
 
 
 def natural(text: str) -> list[tuple[int, str]]:
@@ -95,12 +74,11 @@ def parse_numbers(column: str, cells: NDArray, locate: Locate) -> tuple[NDArray[
     numbers = np.array(pd.to_numeric(pd.Series(distinct), errors="coerce"), float)
     faulty, grouped = np.zeros((2, len(distinct)), bool)
     for index in np.flatnonzero(np.isnan(numbers)):
-        text = tidy(distinct[index]).casefold().replace("−", "-")
-        if text not in _NO_VALUE:
-            try:
-                numbers[index] = float(_TRUTH.get(text, text).replace(",", ".").replace("_", "?"))
-            except ValueError:
-                faulty[index] = True
+        try:
+            value = number(distinct[index])
+            numbers[index] = np.nan if value is None else value
+        except ValueError:
+            faulty[index] = True
     refuse_cells(faulty[codes], cells, column, locate, "is not a number.")
     for index in np.flatnonzero((numbers >= 1) & (numbers < 10)):
         grouped[index] = isinstance(distinct[index], str) and len(tidy(distinct[index])) == 5
@@ -113,8 +91,8 @@ def _texts(column: str, texts: list[str]) -> list[str]:
     if column == "participant":  # NA can be someone's initials
         return ["" if text in ("nan", "<NA>", "None") else text for text in texts]
     if column in ("task", "response", "source", "modality"):
-        return [default if text.casefold() in _NO_VALUE else text.casefold() for text in texts]
-    no_name = _NO_NAME | {"None"} if column == "level" else _NO_NAME  # a level stands for a duration
+        return [default if text.casefold() in NO_VALUE else text.casefold() for text in texts]
+    no_name = NO_NAME | {"None"} if column == "level" else NO_NAME  # a level stands for a duration
     spelling: dict[str, str] = {}
     texts = [default if text in no_name else text for text in texts]
     if column in ("session", "segment", "level"):  # a spreadsheet turns 01 into 1, and 0.3 into 0,30

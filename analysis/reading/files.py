@@ -4,14 +4,13 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from ...config import UserError
+from ...experiment.pairing import VOID_MARK
+from ...experiment.tables.finding import MAX_BYTES, WORKBOOKS, files_in, is_table
 from ..report.manifest import is_result
 from .formats import find_format
 
-MAX_BYTES = 2_000_000_000
 MAX_TRIALS = 10_000_000
 EARLIER_RESULT = "an earlier result"
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-_TABLES = (".csv", ".tsv", ".txt", ".dat", *WORKBOOKS)
 
 
 def find_files(paths: Iterable[str | Path]) -> tuple[dict[Path, bool], dict[Path, str]]:
@@ -24,19 +23,21 @@ def find_files(paths: Iterable[str | Path]) -> tuple[dict[Path, bool], dict[Path
                 raise UserError(kind.refusal(path.name))
             tables[path] = True
         elif path.is_dir():
-            for found in sorted(path.rglob("*")):
-                hidden = any(part.startswith((".", "~$", "__")) for part in found.relative_to(path).parts)
-                if hidden or not found.is_file():
-                    continue
+            for found in files_in(path):
                 if _is_result(found):
                     others[found] = EARLIER_RESULT
-                elif found.suffix.lower() in _TABLES:
+                elif is_table(found):
                     tables.setdefault(found, False)
-                elif not (found.suffix == ".json" and found.with_suffix(".csv").exists()):
+                else:
                     others[found] = "not a table"
         else:
             raise UserError(f"{path}: no such file or folder.")
     return tables, {path: why for path, why in others.items() if path not in tables}
+
+
+def is_sidecar(path: Path) -> bool:
+    """A record or a void mark is accounted for with its trial file."""
+    return path.suffix in (".json", VOID_MARK) and path.with_suffix(".csv").exists()
 
 
 def require_size(tables: Collection[Path]) -> None:

@@ -10,11 +10,12 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ...config.columns import COLUMNS
 from ...config.settings import Layer, Settings, one_of, read_toml, unknown, validate
+from ...experiment.tables.header import Header, plain
+from ...experiment.tables.values import READ
 from ..settings import TaskName, Text
 from ..tasks import TASKS
-from .cells import READ, UNITS
+from .cells import UNITS
 from .formula import Formula
-from .header import Header, plain
 from .required import CHOICES, lacking
 
 ONE_ROW_PER_TRIAL = (

@@ -1,7 +1,6 @@
 """Read files, folders or a DataFrame into one checked table of trials."""
 
 import os
-import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
@@ -9,20 +8,26 @@ import numpy as np
 import pandas as pd
 
 from ...config import UserError
-from ...experiment.record import Record
+from ...config.columns import COLUMNS
+from ...experiment.crosscheck import Inventory, cross_check
+from ...experiment.pairing import Session
+from ...experiment.saved_trials import half_written
+from ...experiment.tables.finding import files_in
+from ...experiment.tables.header import plain
+from ...experiment.tables.sheets import Sheet, read_sheet
+from ...experiment.tables.sources import Source
+from ...experiment.tables.values import READ, meaning, tidy
 from ..progress import progress
 from .account import Entry, Reading, assemble
 from .advice import way_out
-from .cells import READ, tidy
-from .files import find_files, require_rows, require_size
-from .header import plain
+from .files import EARLIER_RESULT, find_files, is_sidecar, require_rows, require_size
 from .mapping import Columns, Mapping, Unit, load_mapping
 from .required import ALWAYS, REQUIRED, lacking
-from .sheets import Sheet, read_sheet
 from .skipped import skip_warnings, why_nothing
-from .sources import Source
 from .survey import survey
 from .translate import expand_counts, kept_rows, read_counts, translate
+
+_MOST_PROBLEMS = 5
 
 
 def read_files(paths: str | Path | Iterable[str | Path], columns: Columns = None) -> Reading:
@@ -30,10 +35,15 @@ def read_files(paths: str | Path | Iterable[str | Path], columns: Columns = None
     mapping = load_mapping(columns)
     tables, others = find_files(paths)
     names = _short_names([*tables, *others])
-    entries = [entry for path, asked in tables.items() for entry in survey(path, names[path], asked, mapping)]
-    entries += [Entry(names[path], path, note=why) for path, why in others.items()]
+    checked = {path: name for path, name in names.items() if others.get(path) != EARLIER_RESULT}
+    inventory = _cross_check(checked, [path for path, asked in tables.items() if asked], mapping)
+    sessions = {session.path: session for session in inventory.sessions}
+    entries = []
+    for path, asked in tables.items():
+        entries += survey(path, names[path], asked, mapping, sessions.get(path), inventory)
+    entries += [Entry(names[path], path, note=why) for path, why in others.items() if not is_sidecar(path)]
     to_read = [(entry, entry.source) for entry in entries if entry.source and not entry.note]
-    if not to_read and not any(entry.record for entry in entries):
+    if not to_read and not any(entry.path in inventory.left_out for entry in entries):
         nothing = f"There is no CSV, TSV or Excel file of trials in {', '.join(map(str, paths))}."
         raise UserError(why_nothing(entries, mapping) or nothing)
     require_size({entry.path for entry, _ in to_read})
@@ -73,6 +83,23 @@ def _cells(column: pd.Series) -> np.ndarray:
     return column.to_numpy()
 
 
+def _cross_check(names: dict[Path, str], asked: list[Path], mapping: Mapping | None) -> Inventory:
+    """A file that was asked for by name is still void, or a copy, if the files around it say so."""
+    beside = [path for folder in {path.parent for path in asked} for path in files_in(folder, nested=False)]
+    if mapping and {"participant", "session"} & set(mapping.given) and not mapping.absent(COLUMNS):
+        # The mapping relabels tables in our own layout, so only one with a record or a void mark is a session.
+        ours = {path.with_suffix("") for path in (*names, *beside) if is_sidecar(path)}
+        beside = [path for path in beside if path.with_suffix("") in ours]
+        names = {path: name for path, name in names.items() if path.with_suffix("") in ours}
+    inventory = cross_check(names, beside)
+    if inventory.problems:
+        messages = [problem.message for problem in inventory.problems]
+        if len(messages) > _MOST_PROBLEMS:
+            messages[_MOST_PROBLEMS:] = [f"That is {_MOST_PROBLEMS} of {len(messages)}. `timeprior status` lists all."]
+        raise UserError("\n\n".join(messages))
+    return inventory
+
+
 def _short_names(paths: list[Path]) -> dict[Path, str]:
     """Names leave out the folders that all share, so that a report gives away no local path."""
     if len({path.anchor for path in paths}) != 1:
@@ -82,10 +109,15 @@ def _short_names(paths: list[Path]) -> dict[Path, str]:
 
 
 def _read_rows(entry: Entry, source: Source, wanted: Collection[str]) -> Sheet:
-    sheet = read_sheet(source, wanted)
+    read_before = entry.other.sheet if entry.other and not entry.mapped else None
+    sheet = read_before or read_sheet(source, wanted)
     entry.rows = len(sheet.rows) + sheet.blank
     entry.left_out["empty"] = sheet.blank
-    return _mend(sheet, entry, entry.record) if entry.record else sheet
+    if entry.other and entry.other.left_out:
+        copied = entry.other.left_out
+        entry.left_out.update({f"in a {why}": len(rows) for why, rows in copied.items()})
+        sheet = sheet.take(~np.isin(sheet.rows, np.concatenate(list(copied.values()))))
+    return _mend(sheet, entry, entry.session) if entry.session else sheet
 
 
 def _read_mapped(entry: Entry, source: Source, mapping: Mapping, rows_so_far: int) -> Sheet:
@@ -115,12 +147,14 @@ def _require_columns(sheet: Sheet, header: list[str], mapping: Mapping | None) -
         raise UserError(f"{sheet.name} lacks the column {', '.join(dict.fromkeys(absent))}. {way_out(header, mapping)}")
 
 
-def _mend(sheet: Sheet, entry: Entry, record: Record) -> Sheet:
+def _mend(sheet: Sheet, entry: Entry, session: Session) -> Sheet:
     """Undo what a crash or a spreadsheet does to a file of ours."""
-    if not record.finished and len(sheet.rows) and not entry.path.read_bytes().endswith(b"\n"):
-        entry.left_out["half written"] = 1
-        sheet = sheet.take(slice(-1))
-    if re.fullmatch(r"0\d+", record.participant) and "participant" in sheet.cells:
-        ids = sheet.cells["participant"]
-        ids[ids == str(int(record.participant))] = record.participant
+    if "trial" in sheet.cells and (cut := half_written(sheet)).any():
+        entry.left_out["half written"] = int(cut.sum())
+        sheet = sheet.take(~cut)
+    if "participant" in sheet.cells:
+        ids, participant = sheet.cells["participant"], session.name.participant
+        for saved in set(ids) - {participant}:
+            if saved and meaning(saved) == meaning(participant):
+                ids[ids == saved] = participant
     return sheet

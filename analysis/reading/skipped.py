@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
+from ...experiment.tables.header import plain
 from .account import Entry
 from .advice import way_out
 from .files import EARLIER_RESULT
 from .formats import Format, find_format
-from .header import plain
 from .mapping import Mapping
 from .required import TELLING
 
@@ -21,7 +21,7 @@ def skip_warnings(entries: list[Entry], mapping: Mapping | None) -> list[str]:
     if len(suspects) > _MOST_NAMES:
         warnings.append(f"In all, {len(suspects)} files that may hold trials were skipped. See the table of files.")
     # Programs save their own format beside the table, under the same name.
-    tables = {entry.path.stem for entry in entries if not entry.note or entry.record}
+    tables = {entry.path.stem for entry in entries if not entry.note or entry.session}
     others = _other_formats([entry for entry in entries if entry.path.stem not in tables])
     for kind, names in others.items():
         listed = ", ".join(names[:_MOST_NAMES])

@@ -4,26 +4,28 @@ from collections.abc import Collection
 from pathlib import Path
 
 from ...config import UserError
-from ...experiment.record import Record
+from ...experiment.crosscheck import Inventory
+from ...experiment.pairing import Session
+from ...experiment.tables.header import Header, Rows, find_header, given_header
+from ...experiment.tables.sources import open_sources
 from .account import Entry
 from .advice import cause
-from .header import Header, Rows, find_header, given_header
 from .mapping import Mapping
 from .required import lacking
 from .skipped import why_nothing
-from .sources import open_sources
 
 
-def survey(path: Path, name: str, asked: bool, mapping: Mapping | None) -> list[Entry]:
+def survey(
+    path: Path, name: str, asked: bool, mapping: Mapping | None, session: Session | None, inventory: Inventory
+) -> list[Entry]:
     """An entry for each of the file's tables. One that was asked for by name, or is a session's, must hold trials."""
-    record = Record.beside(path)
-    if record and record.void:
-        return [Entry(name, path, record, note=f"void: {record.void}")]
+    if path in inventory.left_out:
+        return [Entry(name, path, session, note=inventory.left_out[path])]
+    record = session.record if session else None
+    compared = {table.source.name: table for table in inventory.others.get(path, [])}
     if record:
         mapping = None
     encoding = mapping.encoding if mapping else None
-    if record and not record.finished:  # a crash may have cut a character in two, which looks like another encoding
-        encoding = "utf-8-sig"
 
     def readable(names: Collection[str]) -> bool:
         return (mapping is not None and mapping.fits(names)) or not lacking(names)
@@ -32,7 +34,8 @@ def survey(path: Path, name: str, asked: bool, mapping: Mapping | None) -> list[
         return given_header(tops, mapping.header) if mapping and mapping.header else find_header(tops, readable)
 
     try:
-        sources = open_sources(path, name, encoding, header_of)
+        opened = [table.source for table in compared.values() if mapping is None]
+        sources = opened or open_sources(path, name, encoding, header_of, may_be_cut=session is not None)
     except UserError as error:
         if asked or record:
             raise
@@ -40,7 +43,7 @@ def survey(path: Path, name: str, asked: bool, mapping: Mapping | None) -> list[
 
     entries = []
     for source in sources:
-        entry = Entry(source.name, path, record, source)
+        entry = Entry(source.name, path, session, compared.get(source.name), source)
         entry.mapped = mapping is not None and mapping.fits(source.header.names)
         holds_trials = readable(source.header.names)
         if mapping and mapping.header and not (asked and len(sources) == 1):

@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 from ...config import UserError
 from ...config.columns import COLUMNS, SOURCES
 from ...config.settings import unknown
+from ...experiment.tables.values import READ
 from ..history import SESSION, count_earlier
 from ..tasks import TASKS
-from .cells import READ, Locate, parse
+from .cells import Locate, parse
 from .mapping import Mapping
 from .order import number_apart, number_in_turn, outer_columns
 from .twins import JOIN_THE_ID, refuse_in_two_files, refuse_twins

@@ -8,11 +8,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...config import UserError
-from .cells import SEVERAL, THOUSANDS, list_items, parse_numbers, refuse_cells, tidy
-from .header import plain
+from ...experiment.tables.header import plain
+from ...experiment.tables.sheets import Cells, Sheet
+from ...experiment.tables.values import list_items, tidy
+from .cells import SEVERAL, THOUSANDS, parse_numbers, refuse_cells
 from .mapping import Mapping
 from .order import outer_columns
-from .sheets import Cells, Sheet
 
 _NEVER_MISSING = ("participant", "trial", "session")  # 99 can be a code for no value, and someone's ID
 

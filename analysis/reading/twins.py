@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from ...config import UserError
+from ...experiment.tables.values import READ
 from ..history import SESSION
-from .cells import READ, Locate
+from .cells import Locate
 
 JOIN_THE_ID = (
     "If these are different people with the same ID, join it with what tells them apart, in a --columns file: "

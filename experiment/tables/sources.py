@@ -12,7 +12,8 @@ import charset_normalizer
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from ...config import UserError
-from .files import MAX_BYTES, WORKBOOKS
+from ..held import when_free
+from .finding import MAX_BYTES, WORKBOOKS
 from .header import TITLE_ROWS, Header, Rows
 
 _DELIMITERS = "\t;,| "  # a comma may be a decimal one, and a space is in any text
@@ -32,6 +33,7 @@ class Source:
     name: str
     header: Header
     encoding: str = ""  # of a text file
+    errors: str = "strict"  # in decoding it
     tab: CalamineSheet | None = None  # of a workbook; kept, since opening it again would take as long again
 
     def body(self) -> Iterator[list[str]]:
@@ -40,23 +42,34 @@ class Source:
             if self.tab is not None:
                 yield from islice(_tab_rows(self.tab), self.header.start, None)
             else:
-                with self.path.open(encoding=self.encoding, newline="") as file:
+                with self.path.open(encoding=self.encoding, errors=self.errors, newline="") as file:
                     yield from islice(_split(file, self.header.delimiter), self.header.start, None)
 
 
-def open_sources(path: Path, name: str, encoding: str | None, find_header: FindHeader) -> list[Source]:
+def content_of(path: Path) -> bytes:
+    with _explaining(str(path)):
+        return when_free(path, path.read_bytes)
+
+
+def open_sources(
+    path: Path, name: str, encoding: str | None, find_header: FindHeader, may_be_cut: bool = False
+) -> list[Source]:
+    """A file that a crash `may_be_cut` can end in half a character, which would look like another encoding."""
     with _explaining(name):
         if path.suffix.lower() in WORKBOOKS:
             return _open_workbook(path, name, find_header)
+        errors = "strict"
+        if may_be_cut and _ends_in_half_a_character(path):
+            encoding, errors = "utf-8-sig", "replace"
         encoding = encoding or _find_encoding(path)
-        with path.open(encoding=encoding, newline="") as file:
+        with path.open(encoding=encoding, errors=errors, newline="") as file:
             lines = list(islice(iter(lambda: file.readline(_LONGEST_LINE), ""), _TOP_ROWS))
         text = "".join(lines)
         delimiters = [each for each in _DELIMITERS if each in text] or [","]
         header = find_header({each: _top(lines, each) for each in delimiters})
         if "\0" in "".join(header.cells):
             raise UnicodeError("not text")
-        return [Source(path, name, header, encoding=encoding)]
+        return [Source(path, name, header, encoding, errors)]
 
 
 def _open_workbook(path: Path, name: str, find_header: FindHeader) -> list[Source]:
@@ -69,13 +82,25 @@ def _open_workbook(path: Path, name: str, find_header: FindHeader) -> list[Sourc
     return sources
 
 
+def _ends_in_half_a_character(path: Path) -> bool:
+    try:
+        path.read_bytes().decode()
+    except UnicodeDecodeError as error:
+        return error.reason == "unexpected end of data"
+    return False
+
+
 def _find_encoding(path: Path) -> str:
     if path.stat().st_size > MAX_BYTES:  # too large to load; if it holds trials, it is refused for its size
         return "utf-8-sig"
+    return encoding_of(path.read_bytes())
+
+
+def encoding_of(content: bytes) -> str:
     # The library expects prose, and by their looks it would take some UTF-8 tables for cp1252.
     # So it is shown next to nothing of the text, and goes by whether the whole file is valid in an encoding.
-    match = charset_normalizer.from_path(
-        path, cp_isolation=_ENCODINGS, steps=1, chunk_size=1, threshold=math.inf, preemptive_behaviour=False
+    match = charset_normalizer.from_bytes(
+        content, cp_isolation=_ENCODINGS, steps=1, chunk_size=1, threshold=math.inf, preemptive_behaviour=False
     ).best()
     if match is None:
         raise UnicodeError("not text")
