@@ -1,11 +1,12 @@
 """Which sessions a heap of files holds: trial files are paired with their records, and copies put with both."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from ..config import UserError
 from .record import Record
@@ -15,6 +16,7 @@ from .tables.finding import TABLES, is_table
 from .tables.sources import content_of
 from .tables.values import meaning
 
+T = TypeVar("T")
 VOID_MARK = ".void"  # the ending of a file that holds the note, so that a void outlasts its record
 MEASURED = ("first_s", "second_s", "sample_s", "reproduced_s", "rt_s", "response")
 
@@ -76,17 +78,20 @@ class Session:
         return [self.path, *self.record_files]
 
 
+def grouped(things: Iterable[T], key: Callable[[T], Hashable]) -> dict[Hashable, list[T]]:
+    groups = defaultdict(list)
+    for thing in things:
+        groups[key(thing)].append(thing)
+    return groups
+
+
 def find_sessions(files: Iterable[Path]) -> list[Session]:
-    by_stem: dict[str, list[Path]] = defaultdict(list)
-    for path in files:
-        if is_table(path) or path.suffix in (".json", VOID_MARK):
-            by_stem[str(path).removesuffix(path.suffix)].append(path)
-    by_name: dict[tuple, list[Session]] = defaultdict(list)
-    for paths in by_stem.values():
-        if pair := _pair(paths):
-            by_name[pair.name.slot, pair.name.attempt].append(pair)
-    sessions = [_join(run) for pairs in by_name.values() for run in _runs(pairs)]
-    sessions = _without_former_selves(sessions)
+    relevant = [path for path in files if is_table(path) or path.suffix in (".json", VOID_MARK)]
+    by_stem = grouped(relevant, lambda path: str(path).removesuffix(path.suffix))
+    pairs = filter(None, map(_pair, by_stem.values()))
+    namesakes = grouped(pairs, lambda pair: (pair.name.slot, pair.name.attempt))
+    sessions = [_join(run) for pairs in namesakes.values() for run in _runs(pairs)]
+    sessions = _reunited(_without_former_selves(sessions))
     _void_earlier_attempts(sessions)
     return sorted(sessions, key=lambda session: (session.name.slot, session.name.attempt))
 
@@ -133,10 +138,7 @@ def _note_in(mark: Path) -> str:
 
 def _runs(pairs: list[Session]) -> list[list[Session]]:
     """Files of one name are copies of one run, unless their records tell of several."""
-    runs: dict[tuple, list[Session]] = defaultdict(list)
-    for pair in pairs:
-        if pair.record:
-            runs[pair.record.run].append(pair)
+    runs = grouped([pair for pair in pairs if pair.record], lambda pair: pair.record and pair.record.run)
     if len(runs) <= 1:
         return [pairs]
     # A session that was stopped before its first trial is begun afresh, and a backup may have the false start.
@@ -176,13 +178,11 @@ def _has_lost_its_record(pair: Session, main: Session, pairs: list[Session]) -> 
 
 def _without_former_selves(sessions: list[Session]) -> list[Session]:
     """A backup from before a rename is a copy of the renamed session."""
-    by_series: dict[tuple, list[Session]] = defaultdict(list)
-    for session in sessions:
-        by_series[session.name.series].append(session)
+    by_series = grouped(sessions, lambda session: session.name.series)
     copies = set()
     for session in sorted(sessions, key=lambda each: -len(each.former_ids)):
         for participant in set(session.former_ids):
-            for other in by_series[session.name._replace(participant=participant).series]:
+            for other in by_series.get(session.name._replace(participant=participant).series, []):
                 if other not in copies and len(other.former_ids) < len(session.former_ids) and _same(other, session):
                     copies.add(other)
                     session.files += other.files
@@ -199,11 +199,23 @@ def _same(copy: Session, session: Session) -> bool:
     return theirs <= ours
 
 
+def _reunited(sessions: list[Session]) -> list[Session]:
+    """A record without trials, beside such trials without a record: one of them was given another ID by hand."""
+    halves = [each for each in sessions if not (each.record and each.has_table) and not (each.void or each.damage)]
+    for alike in grouped(halves, lambda half: (half.path.parent, half.name._replace(participant=""))).values():
+        records, tables = [half for half in alike if half.record], [half for half in alike if half.has_table]
+        if len(records) == len(tables) == 1:
+            (recorded,), (table,) = records, tables
+            if recorded.record and recorded.record.rows in (None, len(table.seen.trials)):
+                table.name, table.record, table.record_files = recorded.name, recorded.record, recorded.record_files
+                table.files += recorded.files
+                sessions = [session for session in sessions if session is not recorded]
+    return sessions
+
+
 def _void_earlier_attempts(sessions: list[Session]) -> None:
     """A session is run again only after a void, whatever has become of the record that said so."""
-    by_slot: dict[tuple, list[Session]] = defaultdict(list)
-    for session in sessions:
-        by_slot[session.name.slot].append(session)
+    by_slot = grouped(sessions, lambda session: session.name.slot)
     for session in sessions:
         for later in by_slot[session.name.slot]:
             if later.name.attempt > session.name.attempt and not session.void and _one_person(session, later):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..config import UserError
 from .copies import Rival
 from .held import FileHeldError
-from .pairing import Session
+from .pairing import Session, grouped
 from .record import Record
 from .tables.finding import is_table
 from .tables.values import Meaning
@@ -112,10 +112,7 @@ def rivalry(table: str, rivals: Sequence[Rival]) -> Problem:
 
 def clashes(standing: Sequence[Session]) -> Iterator[Problem]:
     """Two people under one ID, and one person's session run twice."""
-    by_id: dict[tuple[str, str], list[Session]] = defaultdict(list)
-    for session in standing:
-        by_id[session.name.participant, session.source].append(session)
-    for own in by_id.values():
+    for own in grouped(standing, lambda session: (session.name.participant, session.source)).values():
         if people := two_people(own):
             yield Problem(_two_people(*people), [session for person in people for session in person])
             continue

@@ -6,63 +6,19 @@ import os
 import re
 import signal
 import sys
-import zlib
-from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from stand_in import session
 from support import NO_OBSERVERS
 
 from timeprior.analysis import analyze, read_trials
 from timeprior.config import UserError, load_booth
-from timeprior.experiment import booking, booth_run, init, roster, run, status, trial_file, void
-from timeprior.experiment.trial import Outcome, Rates
+from timeprior.experiment import init, roster, run, status, trial_file, void
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and signals")
-
-
-class Rig:
-    """Its answer depends on the trial alone, so that a resumed session should equal an unbroken one."""
-
-    measured_hz = 100.0
-
-    def __init__(self):
-        self.screens, self.left, self.hz = [], 10**6, 100
-
-    def ready(self, tones, heard):
-        return Rates(self.hz)
-
-    def show(self, screen):
-        self.screens.append(screen.text)
-        return self.left > 0
-
-    def present(self, trial):
-        if self.left == 0:
-            return None
-        self.left -= 1
-        luck = zlib.crc32(repr(trial.timeline).encode())
-        frames = tuple(phase.frames + (luck % 9 == 0) for phase in trial.timeline.phases)
-        answers = list(trial.keys.values())
-        return Outcome(frames, 0.5 + luck % 50 / 100 if trial.hold else answers[luck % 5 % 2], 0.3)
-
-    def play(self, timeline):
-        pass
-
-
-@pytest.fixture
-def rig(monkeypatch):
-    rig = Rig()
-    monkeypatch.setattr(booth_run, "open_rig", lambda *_: nullcontext(rig))
-    monkeypatch.setattr(booking.secrets, "randbits", lambda _: 5)
-    return rig
-
-
-def session(participant="07", protocol="bisection-visual", *overrides, **options):
-    return run(
-        protocol, participant, overrides=["trials=12", *overrides], **{"confirm": False, "resume": False} | options
-    )[0]
 
 
 def test_the_methods_tell_each_booth_and_exclusion(rig):
@@ -94,7 +50,7 @@ def die_at(point, protocol, folder):
             log.write(line)
 
     def trace(frame, event, _):
-        if frame.f_code.co_name in ("save", "_sit", "run_session"):
+        if frame.f_code.co_name in ("write_whole", "_sit", "run_session"):
             tick()
             return trace
         return None
@@ -116,7 +72,9 @@ def test_sessions_killed_at_seeded_points_resume_to_the_unbroken_session(rig, pr
         child.join()
         assert child.exitcode == -signal.SIGKILL
         finished = Path(f"{folder}.log").read_bytes() if Path(f"{folder}.log").exists() else b""
-        path = session("07", protocol, data=folder, resume=None)
+        if not (Path(folder).exists() and any(line.finished for line in status(folder))):
+            session("07", protocol, data=folder, resume=None)
+        (path,) = Path(folder).glob("*.csv")
         assert path.read_bytes().startswith(finished)
         pd.testing.assert_frame_equal(pd.read_csv(path).drop(columns="segment"), unbroken)
         assert status(folder)[0].finished == [1]

@@ -1,0 +1,1 @@
+from stand_in import booth, rig  # noqa: F401
