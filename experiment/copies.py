@@ -37,7 +37,7 @@ class Originals:
     """The sessions, indexed so that the work grows with a table's rows and not with the study."""
 
     def __init__(self, sessions: Sequence[Session]) -> None:
-        self._sessions = [session for session in sessions if session.seen.trials]
+        self._sessions = [session for session in sessions if session.seen.trials or session.void]
         self._by_id: dict[Meaning, list[Session]] = defaultdict(list)
         for session in self._sessions:
             for participant in {session.name.participant, *session.former_ids}:
@@ -83,6 +83,8 @@ def _trials(sheet: Sheet, columns: Sequence[str]) -> list[Trial]:
 
 
 def _by_number(session: Session, columns: Sequence[str]) -> dict[Meaning, Trial]:
+    if not session.seen.trials:
+        return {}
     sheet = trials_in(session.path)
     return {trial["trial"]: trial for trial in _trials(sheet, [each for each in columns if each in sheet.cells])}
 
@@ -110,16 +112,20 @@ def _compare(part: Sheet, columns: list[str], originals: dict[Session, dict[Mean
         copied.rows[alike[0]] += rows  # however it was edited, it is a void session's
     elif standing := [session for session in (*alike, *claimed) if not session.void]:
         copied.rivals.append(Rival(standing[0], rows[sources.index(None)]))
+    else:  # there is nothing to compare with where a void session's own file is gone
+        gone = [session for session in originals if not session.has_table]
+        copied.rivals += [Rival(session, rows[0]) for session in gone if _is_labelled(part, session, meaning)]
 
 
-def _is_labelled(part: Sheet, session: Session) -> bool:
+def _is_labelled(part: Sheet, session: Session, as_id: Callable[[str], Meaning] = str) -> bool:
     """Whether these rows claim to be that session."""
     participant, protocol, number, source = (
         tidy(part.cells[column][0]) if column in part.cells else ""
         for column in ("participant", "protocol", "session", "source")
     )
-    claimed = participant, file_key(protocol), meaning(number) or 1, meaning(source) or "booth"
-    return claimed == (session.name.participant, session.name.protocol.lower(), session.name.session, session.source)
+    name = session.name
+    claimed = as_id(participant), file_key(protocol), meaning(number) or 1, meaning(source) or "booth"
+    return claimed == (as_id(name.participant), name.protocol.lower(), name.session, session.source)
 
 
 def _is_same(trial: Trial, original: Trial) -> bool:

@@ -225,4 +225,4 @@ def _void_earlier_attempts(sessions: list[Session]) -> None:
 def _one_person(first: Session, second: Session) -> bool:
     if first.record and second.record:
         return first.record.person == second.record.person
-    return first.path.parent.is_relative_to(second.path.parent) or second.path.is_relative_to(first.path.parent)
+    return first.path.parent == second.path.parent

@@ -11,13 +11,17 @@ from .held import FileHeldError
 from .pairing import Session, grouped
 from .record import Record
 from .tables.finding import is_table
-from .tables.values import Meaning
+from .tables.values import Meaning, meaning
 
 
 class Problem(NamedTuple):
     message: str
     sessions: Sequence[Session] = ()  # those that are in doubt until it is put right
     participants: Sequence[str] = ()  # those of whose sessions nothing is certain
+
+    @property
+    def is_of_no_real_session(self) -> bool:
+        return bool(self.sessions) and all(session.source != "booth" for session in self.sessions)
 
 
 def _protocol(session: Session) -> str:
@@ -70,6 +74,11 @@ def fault(session: Session, recorded: Collection[Path]) -> str | None:
         return str(error)
     except UserError as error:
         return f"{error} {restore}"
+    if len(set(map(meaning, seen.participants))) > 1:
+        return (
+            f"{path} has rows of several IDs: {', '.join(sorted(seen.participants)[:5])}. Delete any rows that are "
+            "not this session's trials, such as totals, and give the rest one ID."
+        )
     if len(session.ids) > 1:
         ways = [f"If it is {each}'s, run {_rename(session, each)}." for each in sorted(session.ids) if each.isalnum()]
         ids = ", ".join(sorted(session.ids))
@@ -81,6 +90,8 @@ def fault(session: Session, recorded: Collection[Path]) -> str | None:
         )
     if len(set(seen.trials)) < len(seen.trials):
         return f"{path} has a trial more than once. {restore}"
+    if record and record.rows and len(seen.trials) > record.rows:
+        return f"{path} has more than the {record.rows} trials that were run. Delete the rows that were added."
     if record and record.finished and (lost := _first_lost(record, seen.trials)):
         return (
             f"{path} has lost rows since the session was finished: trial {lost} is missing. {restore} To analyse "
@@ -102,6 +113,11 @@ def _planned_rows(record: Record) -> int:
 
 def rivalry(table: str, rivals: Sequence[Rival]) -> Problem:
     session, row = rivals[0]
+    if session.void:
+        return Problem(
+            f"{table} seems to hold a void session, from row {row}. Its own file, {session.path}, is gone. Put that "
+            "back, or move this one out of the data folder. If it is another person's, change the ID in it."
+        )
     return Problem(
         f"{table} seems to hold the session in {session.path}, but differs from it in row {row}. If it is an edited "
         "copy, move it out of the data folder, and make any correction in the session's own file. If it is the sound "
@@ -152,5 +168,6 @@ def _two_people(others: list[Session], person: list[Session]) -> str:
         way_out = " and ".join(_rename(session, "NEW") for session in person)
     return (
         f"Two people have the ID {participant}, as the records of {others[0].path} and {person[0].path} show. "
-        f"Keep both, and give the second an ID of their own with {way_out}."
+        f"Keep both, and give the second an ID of their own with {way_out}. If they are one person after "
+        "all, keep the ID, and give the later sessions their numbers with --session and --as-session."
     )

@@ -23,6 +23,7 @@ from .trial import Row
 _FEWEST_COLUMNS = 5  # of ours, in any table of trials
 _LAST_COLUMN = "missed_refreshes"  # we never leave it empty
 _LEADING = "participant,group,task,protocol,session,"
+_FOREIGN_MARKS = '\r"\N{REPLACEMENT CHARACTER}'
 _TIMED = ("trial", "rt_s", "reproduced_s")
 
 
@@ -33,6 +34,7 @@ class Glance(NamedTuple):
     sessions: set[Meaning]
     trials: Sequence[Meaning]  # their numbers, in order
     last: tuple[Meaning, ...] = ()  # the last trial's `timing`
+    untouched: bool = False  # it is UTF-8 in our layout, and ends in a whole row
 
 
 def open_tables(path: Path, name: str) -> list[Source]:
@@ -113,7 +115,7 @@ def glance(path: Path) -> Glance:
 
 def _glance_at_untouched(text: str) -> Glance | None:
     """Most files are as we wrote them, which shows without parsing. That keeps a large study quick."""
-    if not (text.startswith(_LEADING) and text.endswith("\n")) or "\r" in text or '"' in text:
+    if not (text.startswith(_LEADING) and text.endswith("\n")) or any(mark in text for mark in _FOREIGN_MARKS):
         return None
     header, cells = text[: text.index("\n")].split(","), text[text.rfind("\n", 0, -1) + 1 : -1].split(",")
     last, count = dict(zip(header, cells, strict=False)), text.count("\n") - 1
@@ -121,7 +123,7 @@ def _glance_at_untouched(text: str) -> Glance | None:
     if last.get("trial") != str(count) or not last.get(_LAST_COLUMN) or text.count(f"\n{labels},") != count:
         return None
     times = tuple(meaning(last.get(column, "")) for column in _TIMED)
-    return Glance({tidy(last["participant"])}, {meaning(last["session"])}, range(1, count + 1), times)
+    return Glance({tidy(last["participant"])}, {meaning(last["session"])}, range(1, count + 1), times, True)
 
 
 def is_false_start(path: Path) -> bool:

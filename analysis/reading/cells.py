@@ -12,6 +12,7 @@ from ...config.columns import COLUMNS
 from ...experiment.tables.values import NO_NAME, NO_VALUE, list_items, number, tidy
 
 UNITS = {"s": 1.0, "ms": 0.001}
+_NUMERAL = re.compile(r"\d+([.,]\d+)?([eE][-+]\d+)?")
 
 SEVERAL = (
     "is a list of several items, and any of them could be meant. Keep one in the cell: "
@@ -96,7 +97,5 @@ def _texts(column: str, texts: list[str]) -> list[str]:
     spelling: dict[str, str] = {}
     texts = [default if text in no_name else text for text in texts]
     if column in ("session", "segment", "level"):  # a spreadsheet turns 01 into 1, and 0.3 into 0,30
-        texts = [
-            f"{float(text.replace(',', '.')):.15g}" if re.fullmatch(r"\d+([.,]\d+)?", text) else text for text in texts
-        ]
+        texts = [f"{float(text.replace(',', '.')):.15g}" if _NUMERAL.fullmatch(text) else text for text in texts]
     return [spelling.setdefault(text.casefold(), text) for text in texts]

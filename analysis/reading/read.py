@@ -92,8 +92,10 @@ def _cross_check(names: dict[Path, str], asked: list[Path], mapping: Mapping | N
         beside = [path for path in beside if path.with_suffix("") in ours]
         names = {path: name for path, name in names.items() if path.with_suffix("") in ours}
     inventory = cross_check(names, beside)
-    if inventory.problems:
-        messages = [problem.message for problem in inventory.problems]
+    problems = inventory.problems
+    if any(session.source == "booth" and not session.void for session in inventory.sessions):
+        problems = [problem for problem in problems if not problem.is_of_no_real_session]  # those are left out anyway
+    if messages := [problem.message for problem in problems]:
         if len(messages) > _MOST_PROBLEMS:
             messages[_MOST_PROBLEMS:] = [f"That is {_MOST_PROBLEMS} of {len(messages)}. `timeprior status` lists all."]
         raise UserError("\n\n".join(messages))
@@ -149,7 +151,7 @@ def _require_columns(sheet: Sheet, header: list[str], mapping: Mapping | None) -
 
 def _mend(sheet: Sheet, entry: Entry, session: Session) -> Sheet:
     """Undo what a crash or a spreadsheet does to a file of ours."""
-    if "trial" in sheet.cells and (cut := half_written(sheet)).any():
+    if not session.seen.untouched and "trial" in sheet.cells and (cut := half_written(sheet)).any():
         entry.left_out["half written"] = int(cut.sum())
         sheet = sheet.take(~cut)
     if "participant" in sheet.cells:

@@ -25,7 +25,10 @@ def survey(
     compared = {table.source.name: table for table in inventory.others.get(path, [])}
     if record:
         mapping = None
+    untouched = session is not None and session.seen.untouched
     encoding = mapping.encoding if mapping else None
+    if untouched:
+        encoding = "utf-8"
 
     def readable(names: Collection[str]) -> bool:
         return (mapping is not None and mapping.fits(names)) or not lacking(names)
@@ -35,7 +38,7 @@ def survey(
 
     try:
         opened = [table.source for table in compared.values() if mapping is None]
-        sources = opened or open_sources(path, name, encoding, header_of, may_be_cut=session is not None)
+        sources = opened or open_sources(path, name, encoding, header_of, may_be_cut=bool(session) and not untouched)
     except UserError as error:
         if asked or record:
             raise

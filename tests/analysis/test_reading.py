@@ -132,6 +132,11 @@ def test_our_own_longest_comparisons_are_not_taken_for_milliseconds():
     assert study("discrimination", 1, trials=2, standards_s=[60])["second_s"].max() > 60
 
 
+def test_a_level_is_one_however_its_number_is_written():
+    lines = zip(CLEAN.splitlines(), ["level", "1.2", "1.20E+00"], strict=True)
+    assert set(read("\n".join(map(",".join, lines))).trials["level"]) == {"1.2"}
+
+
 def test_ids_are_text():
     assert (
         read(CLEAN + "7,discrimination,1,1,2,longer\nNA,discrimination,1,1,2,longer").trials["participant"].nunique()

@@ -109,6 +109,12 @@ def test_a_session_under_a_mistyped_id_joins_the_persons_others():
     assert len({json.loads(path.with_suffix(".json").read_bytes())["seed"] for path in (first, third)}) == 1
 
 
+def test_one_person_who_began_in_two_booths_can_be_joined():
+    session(), session(data="data/b")
+    experiment.rename("07", "07", session=1, as_session=2, data="data/b")
+    assert (finished(), set(trials()["session"])) == ({"07": [1, 2]}, {"1", "2"})
+
+
 def test_a_session_can_take_the_place_of_a_void_one():
     session()
     void("bisection-visual", "07", 1, "fire alarm")

@@ -116,6 +116,24 @@ def test_an_edited_copy_is_refused_but_stops_no_session(change):
     assert "session-02" in session("02").name
 
 
+@pytest.mark.parametrize("participant", ["02", "2"])
+def test_a_void_file_under_another_name_does_not_count(participant):
+    session("03")
+    path = voided()
+    edit(path, lambda table: table.assign(participant=participant))
+    path.rename("data/bad session.csv")
+    refused("bad session.csv seems to hold a void session")
+
+
+def test_a_deleted_rehearsal_stops_no_analysis_and_leads_to_no_void():
+    session("02")
+    clean = trials()
+    session("02", windowed=True).unlink()
+    assert_same(trials(), clean)
+    (problem,) = status().problems
+    assert "delete the files of this rehearsal" in problem
+
+
 def test_a_real_2_beside_02_is_another_person():
     session("02")
     shutil.move(session("2", data="elsewhere"), "data/from the laptop.csv")
@@ -215,6 +233,12 @@ def test_a_finished_session_that_lost_rows_is_refused(rows):
     record = path.with_suffix(".json")
     record.write_text(record.read_text("utf-8").replace('"finished": true', '"finished": false'), "utf-8")
     assert read_trials("data").files["trials"][0] == len(pd.read_csv(path))
+
+
+@pytest.mark.parametrize(("label", "message"), [("Total", "several IDs: 02, Total"), ("02", "more than the 1. trials")])
+def test_an_added_row_is_no_trial(label, message):
+    edit(session("02"), lambda table: pd.concat([table, table[-1:].assign(participant=label, trial=120)]))
+    refused(message)
 
 
 def test_lost_rows_show_without_a_count_in_the_record():
