@@ -12,8 +12,8 @@ from .copies import Originals
 from .journal import NAME, Journal
 from .pairing import Session, find_sessions
 from .problems import Problem, clashes, fault, rivalry
-from .saved_trials import lacking, open_tables
-from .tables.finding import MAX_BYTES, files_in, is_table
+from .saved_trials import lacking, may_hold_trials, open_tables
+from .tables.finding import files_in, is_table
 from .tables.sheets import Sheet, read_sheet
 from .tables.sources import Source
 from .tables.values import READ
@@ -64,7 +64,7 @@ def cross_check(names: Mapping[Path, str], beside: Sequence[Path] = ()) -> Inven
     known = {session.path for session in everything} | set(inventory.left_out)
     if everything and (others := [path for path in names if is_table(path) and path not in known]):
         originals = Originals(everything)
-        for path in others:
+        for path in filter(may_hold_trials, others):
             _look_into(path, names[path], originals, reasons, inventory)
     return inventory
 
@@ -82,7 +82,8 @@ def _plain_copies(session: Session) -> list[Path]:
     copies = []
     for path in session.files:
         if is_table(path) and path != session.path:
-            its_own = path.parent == session.path.parent or path.with_suffix(".json") in session.record_files
+            same_record = session.record is not None and path.with_suffix(".json") in session.record_files
+            its_own = same_record or path.parent == session.path.parent
             if (session.void and its_own) or (session.seen.trials and _same_bytes(path, session.path)):
                 copies.append(path)
     return copies
@@ -98,7 +99,7 @@ def _same_bytes(first: Path, second: Path) -> bool:
 def _look_into(path: Path, name: str, originals: Originals, reasons: dict[Session, str], inventory: Inventory) -> None:
     tables = []
     try:
-        for source in open_tables(path, name) if path.stat().st_size <= MAX_BYTES else []:
+        for source in open_tables(path, name):
             tables.append(OtherTable(source, None if lacking(source) else read_sheet(source, READ), defaultdict(list)))
     except UserError:  # no trials come from such a file, and the analysis says why
         return

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from ..config import UserError
 from .record import Record
-from .saved_trials import Glance, glance, meanings, trials_in
+from .saved_trials import Glance, glance, may_hold_trials, meanings, trials_in
 from .session_name import SessionName
 from .tables.finding import TABLES, is_table
 from .tables.sources import content_of
@@ -91,8 +91,11 @@ def find_sessions(files: Iterable[Path]) -> list[Session]:
     pairs = filter(None, map(_pair, by_stem.values()))
     namesakes = grouped(pairs, lambda pair: (pair.name.slot, pair.name.attempt))
     sessions = [_join(run) for pairs in namesakes.values() for run in _runs(pairs)]
-    sessions = _reunited(_without_former_selves(sessions))
+    sessions = _reunited(_without_relabelled_copies(_without_former_selves(sessions)))
     _void_earlier_attempts(sessions)
+    for session in sessions:
+        if session.record:
+            session.record.void = session.void
     return sorted(sessions, key=lambda session: (session.name.slot, session.name.attempt))
 
 
@@ -120,8 +123,8 @@ def _pair(paths: list[Path]) -> Session | None:
         pair.record_files = [path.with_suffix(".json")]
     if record:
         return pair
-    if not (pair.seen.trials or pair.void or damage):  # another lab's layout, or a session that never began
-        return None
+    if not (pair.void or damage or (tables and may_hold_trials(path) and pair.seen.trials)):
+        return None  # another layout, or a session that never began
     if len(pair.seen.participants) == 1:  # with no record, the rows say whose they are
         (inside,) = pair.seen.participants
         if meaning(inside) != meaning(name.participant):
@@ -187,6 +190,17 @@ def _without_former_selves(sessions: list[Session]) -> list[Session]:
                     copies.add(other)
                     session.files += other.files
                     session.record_files += other.record_files
+    return [session for session in sessions if session not in copies]
+
+
+def _without_relabelled_copies(sessions: list[Session]) -> list[Session]:
+    """Trial files in a folder without records may be copies under other IDs, as when they are made anonymous."""
+    recorded = {path.parent for session in sessions for path in session.record_files}
+    bare = [session for session in sessions if not session.record and session.path.parent not in recorded]
+    if not bare:
+        return sessions
+    originals = {session.seen.last: session for session in sessions if session.record and any(session.seen.last[1:])}
+    copies = {each for each in bare if each.seen.last in originals and _same(each, originals[each.seen.last])}
     return [session for session in sessions if session not in copies]
 
 

@@ -130,7 +130,8 @@ def clashes(standing: Sequence[Session]) -> Iterator[Problem]:
     """Two people under one ID, and one person's session run twice."""
     for own in grouped(standing, lambda session: (session.name.participant, session.source)).values():
         if people := two_people(own):
-            yield Problem(_two_people(*people), [session for person in people for session in person])
+            unclear = [own[0].name.participant] if own[0].source == "booth" else []
+            yield Problem(_two_people(*people), [*people[0], *people[1]], unclear)
             continue
         by_slot: dict[tuple, Session] = {}
         for session in own:

@@ -148,7 +148,6 @@ def _new_files(session: Session, name: SessionName, path: Path, hosts: Sequence[
     files, labels = {}, {"participant": name.participant, "session": str(name.session)}
     if session.record:
         record = _new_record(session.record, name, hosts)
-        record.void = session.void
         files[path.with_suffix(".json")] = record.as_json()
         if record.group != session.record.group:
             labels["group"] = record.group

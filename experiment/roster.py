@@ -114,8 +114,7 @@ def status(data: str | Path | None = None) -> Status:
     """The sessions of each participant and protocol. One that has a problem is not counted."""
     inventory = check_folder(data_folders(data)[0])
     records = [session.record for session in inventory.sessions if session.record]
-    standing = [session.record for session in inventory.sessions if session.record and not session.void]
-    groups = {(each.participant, each.source): each.group for each in standing if each.group}
+    groups = {(each.participant, each.source): each.group for each in records if each.group and not each.void}
     protocols = {file_key(record.name): record for record in records}
     table: dict[tuple[str, str, str], Progress] = {}
     for session in inventory.sessions:

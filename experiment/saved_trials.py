@@ -13,6 +13,7 @@ from ..config.columns import COLUMNS
 from .record import Record
 from .schedule import is_scored
 from .session_name import SessionName
+from .tables.finding import MAX_BYTES, WORKBOOKS
 from .tables.header import find_header
 from .tables.sheets import Sheet, read_sheet
 from .tables.sources import Source, content_of, open_sources
@@ -21,6 +22,7 @@ from .tasks import TASKS
 from .trial import Row
 
 _FEWEST_COLUMNS = 5  # of ours, in any table of trials
+_TOP_BYTES = 1 << 16
 _LAST_COLUMN = "missed_refreshes"  # we never leave it empty
 _LEADING = "participant,group,task,protocol,session,"
 _FOREIGN_MARKS = '\r"\N{REPLACEMENT CHARACTER}'
@@ -35,6 +37,16 @@ class Glance(NamedTuple):
     trials: Sequence[Meaning]  # their numbers, in order
     last: tuple[Meaning, ...] = ()  # the last trial's `timing`
     untouched: bool = False  # it is UTF-8 in our layout, and ends in a whole row
+
+
+def may_hold_trials(path: Path) -> bool:
+    """A look at the top, so that long recordings in the data folder are not read before every session."""
+    try:
+        with path.open("rb") as file:
+            top = file.read(_TOP_BYTES).replace(b"\0", b"").lower()  # as in UTF-16
+        return path.stat().st_size <= MAX_BYTES and (path.suffix.lower() in WORKBOOKS or b"participant" in top)
+    except OSError:
+        return False
 
 
 def open_tables(path: Path, name: str) -> list[Source]:

@@ -47,7 +47,13 @@ def sheet(*paths):
     return pd.concat(map(pd.read_csv, paths))
 
 
+def anonymise(path):
+    Path("data/shared").mkdir()
+    sheet(path).assign(participant="A").to_csv(f"data/shared/{path.name.replace('-02_', '-A_')}", index=False)
+
+
 COPIES = {
+    "anonymous": anonymise,
     "workbook": lambda path: sheet(path).to_excel("data/mine.xlsx", index=False),
     "workbook of its name": lambda path: sheet(path).to_excel(path.with_suffix(".xlsx"), index=False),
     "other name": lambda path: sheet(path).to_csv("data/mine.csv", index=False, sep=";", decimal=","),
@@ -283,6 +289,8 @@ def test_two_people_show_in_their_groups_too():
     session("07", group="patients")
     session("07", "categorization", group="controls", data="data/b")
     refused("Two people have the ID 07")
+    with pytest.raises(UserError, match="Two people"):
+        session("07", "discrimination")
 
 
 def test_another_persons_problem_is_only_a_note(booth):
