@@ -1,36 +1,12 @@
-"""The command line. Each command imports its one function only when it runs, so that help is quick."""
+"""The command line."""
 
 import sys
 
-import typer
-
-from . import analysis_commands, booth_commands
-
-app = typer.Typer(
-    help="Run, pilot and analyse experiments on time perception.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-app.add_typer(booth_commands.app)
-app.add_typer(analysis_commands.app)
-
-
-def _version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print(f"timeprior {version('timeprior')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(version: bool = typer.Option(False, "--version", callback=_version, help="Show the version.")) -> None:
-    pass
-
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):  # a redirected Windows console has no Greek letters
-        stream.reconfigure(errors="backslashreplace")  # pyright: ignore[reportAttributeAccessIssue]
-    app()
+    try:
+        from .app import app  # in here, since Ctrl-C may come during the import
+
+        app()
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,13 +1,13 @@
-"""A study folder: its booth file, protocols, analysis settings, scripts and data."""
+"""A study folder: its booth file, protocols, analysis settings, scripts, launchers and data."""
 
 from collections.abc import Iterable
-from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from ..config import Booth, Protocol, UserError, load_booth
 from ..config.settings import preset_text
 from .dataset import describe
+from .launchers import launchers, scripts
 from .protocols import PRESETS, load_protocol
 from .tasks import TASKS
 
@@ -55,15 +55,14 @@ def init(folder: str | Path) -> list[Path]:
     for name in PRESETS:
         shared = "\n" + preset_text("shared") if name in complete else ""
         contents[f"protocols/{name}.toml"] = preset_text(name) + shared
-    for script in files("timeprior.experiment.scripts").iterdir():
-        if script.name.startswith("run_"):
-            contents[script.name] = script.read_text(encoding="utf-8")
+    contents |= scripts() | launchers()
     paths = {Path(folder, name): text for name, text in contents.items()}
     if taken := [str(path) for path in paths if path.exists()]:
         raise UserError(f"{taken[0]} exists already, so nothing was written. Choose a new folder.")
-    for subfolder in ("protocols", "data"):
-        Path(folder, subfolder).mkdir(parents=True, exist_ok=True)
+    Path(folder, "data").mkdir(parents=True, exist_ok=True)
     for path, text in paths.items():
-        path.write_text(text, encoding="utf-8")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(mode=0o777 if text.startswith("#!") else 0o666)
+        path.write_text(text, encoding="utf-8", newline="\r\n" if path.suffix == ".bat" else "\n")
     describe(Path(folder))
     return list(paths)

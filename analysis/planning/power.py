@@ -21,7 +21,8 @@ from ..screening import screen
 from ..settings import AnalysisSettings, Config
 from ..steps import read_trials
 from .power_section import ALPHA, power_section
-from .study import Plan, finish, run_plans
+from .runner import finish
+from .study import Plan, run_plans
 
 
 def power(

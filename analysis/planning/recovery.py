@@ -12,7 +12,8 @@ from ..report.section import Chapter
 from ..report.wording import listing
 from ..settings import Config
 from .recovery_sections import confusion_section, parameters_section
-from .study import Plan, finish, run_plans
+from .runner import finish
+from .study import Plan, run_plans
 
 
 def recover(

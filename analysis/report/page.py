@@ -1,7 +1,6 @@
 """A report: one HTML page, with its figures and tables also as files."""
 
 import base64
-import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -17,10 +16,10 @@ from markupsafe import Markup, escape
 from ...experiment.record import software
 from .. import workers
 from . import manifest, tables
+from .draft import drafting
 from .drawing import render
 from .section import Chapter, Section
 
-log = logging.getLogger(__name__)
 _STAMPS = {"simulated": "Simulated data", "rehearsal": "Rehearsal data"}
 # What APA style sets in italics, as a whole heading or before a value.
 _SYMBOLS = re.compile(r"^(?:n|M|SD|SE|t|df|p|r|z|R²)(?=$| \[)|(?<=[ (])(?:p|R²)(?= (?:=|&lt;|&gt;) )")
@@ -57,7 +56,14 @@ class Report:
 
     def save(self, out: str | Path) -> Path:
         """Write the results, replacing only earlier results, and give the page's path."""
-        out, stamp = Path(out), _STAMPS.get(self.source, "")
+        out = Path(out)
+        with drafting(out) as draft:
+            self.write_draft(draft)
+            manifest.publish(draft, out)
+        return out / manifest.PAGE
+
+    def write_draft(self, draft: Path) -> None:
+        stamp = _STAMPS.get(self.source, "")
         figures = [figure for section in self.sections for figure in section.figures]
         # The largest go first, so that no worker is left with one at the end.
         figures.sort(key=lambda figure: -figure.size_in[0] * figure.size_in[1])
@@ -75,12 +81,8 @@ class Report:
         template = environment.from_string((files("timeprior.analysis.report") / "page.html.j2").read_text("utf-8"))
         embedded = {f.name: base64.b64encode(image["svg"]).decode() for f, image in zip(figures, images, strict=True)}
         page = template.render(report=self, stamp=stamp, images=embedded, as_shown=tables.as_shown, versions=versions)
-        contents["report.html"] = page.encode()
-        manifest.claim(out, list(contents), self.settings | {"software": versions})
-        for name, content in contents.items():
-            (out / name).write_bytes(content)
-        log.info(f"The report is {out / 'report.html'}")
-        return out / "report.html"
+        contents[manifest.PAGE] = page.encode()
+        manifest.write(draft, contents, self.settings | {"software": versions})
 
 
 def _typeset(text: str) -> Markup:

@@ -1,10 +1,10 @@
 """Run duration reproduction in the booth. The window asks for the participant's ID."""
 
-from timeprior.config import reporting
-from timeprior.experiment import run
-
 PROTOCOL = "reproduction-visual"  # or "reproduction-auditory"
 
 if __name__ == "__main__":
+    from timeprior.config import reporting
+    from timeprior.experiment import run
+
     with reporting():
         run(PROTOCOL, study=__file__)
