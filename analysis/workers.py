@@ -21,6 +21,16 @@ T = TypeVar("T")
 _WORKERS = min(cpu_count(), 8)  # each costs memory and a second to start, and an analysis has few jobs
 # Jobs are dropped only after an error or an interruption, whose own message should be the last word.
 warnings.filterwarnings("ignore", r"\d+ tasks (which were still|have been successfully)", UserWarning, "joblib")
+_report_thread_error = threading.excepthook
+
+
+def _unless_from_dropped_jobs(error: threading.ExceptHookArgs) -> None:
+    """After stopping its workers, joblib 1.6 looks up a job that it has just dropped."""
+    if not (error.exc_type is KeyError and error.thread and error.thread.name == "ExecutorManagerThread"):
+        _report_thread_error(error)
+
+
+threading.excepthook = _unless_from_dropped_jobs
 
 
 def start(jobs: Sequence[Callable[[], T]], what: str) -> Callable[[], list[T]]:
