@@ -24,13 +24,16 @@ warnings.filterwarnings("ignore", r"\d+ tasks (which were still|have been succes
 _report_thread_error = threading.excepthook
 
 
-def _unless_from_dropped_jobs(error: threading.ExceptHookArgs) -> None:
-    """After stopping its workers, joblib 1.6 looks up a job that it has just dropped."""
-    if not (error.exc_type is KeyError and error.thread and error.thread.name == "ExecutorManagerThread"):
+def _on_thread_error(error: threading.ExceptHookArgs) -> None:
+    """After stopping its workers, joblib 1.6 looks up a job that it has just dropped, and fails to tidy up."""
+    thread: Any = error.thread
+    if error.exc_type is KeyError and thread and thread.name == "ExecutorManagerThread":
+        thread.join_executor_internals()
+    else:
         _report_thread_error(error)
 
 
-threading.excepthook = _unless_from_dropped_jobs
+threading.excepthook = _on_thread_error
 
 
 def start(jobs: Sequence[Callable[[], T]], what: str) -> Callable[[], list[T]]:

@@ -2,6 +2,7 @@ import ast
 import tomllib
 
 import pytest
+from packaging.requirements import Requirement
 from support import ROOT
 
 LAYERS = ["config", "models", "experiment", "analysis", "cli"]
@@ -39,6 +40,18 @@ def test_a_library_stays_behind_its_module(libraries, home):
 def test_no_constraint_depends_on_the_kernels_name():
     lines = (ROOT / "constraints.txt").read_text(encoding="utf-8").splitlines()
     assert [line for line in lines if "platform_release" in line and not line.startswith("#")] == []
+
+
+def test_a_python_newer_than_the_pins_is_not_held_to_them():
+    lines = (ROOT / "constraints.txt").read_text(encoding="utf-8").splitlines()
+    pins = [Requirement(line) for line in lines if not line.startswith("#")]
+
+    def pinned(python):
+        versions = {"python_version": python, "python_full_version": f"{python}.0"}
+        return {pin.name for pin in pins if not pin.marker or pin.marker.evaluate(versions)}
+
+    assert "numpy" in pinned("3.11") & pinned("3.14")
+    assert pinned("3.15") == set()
 
 
 def test_every_package_is_shipped():

@@ -1,4 +1,5 @@
 import itertools
+import logging
 import os
 import subprocess
 import sys
@@ -77,6 +78,24 @@ def test_the_result_is_the_same_on_one_worker_two_and_a_cluster():
     pd.testing.assert_frame_equal(alone, together)
     pd.testing.assert_frame_equal(alone, remote)
     assert not alone.equals(recover("discrimination", seed=2, workers=1, **options).tables["recovery_estimates"])
+
+
+def test_a_clusters_queued_workers_are_waited_for(caplog, monkeypatch):
+    distributed = pytest.importorskip("distributed", reason="the cluster extra is not installed")
+    options = {"processes": False, "protocol": "tcp", "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(n_workers=0, threads_per_worker=1, **options) as cluster:
+
+        def leave_the_queue(record):
+            if "Waiting" in record.getMessage():
+                cluster.scale(1)
+            return True
+
+        caplog.set_level(logging.INFO, "timeprior")
+        monkeypatch.setattr(caplog.handler, "filters", [leave_the_queue])
+        report = power("discrimination", scheduler=cluster.scheduler_address, **SMALL)
+        assert cluster.scheduler.n_tasks == 6  # even a lone worker gets them, and not this computer
+    assert "has no workers yet" in caplog.text
+    assert report.tables["power"]["n_studies"].max() == 6
 
 
 def interrupt(monkeypatch, at):
