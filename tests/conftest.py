@@ -9,6 +9,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+collect_ignore = ["windows"]  # they run only when named: see docs/contributing.md
+
 
 @pytest.fixture(scope="session")
 def real_data():

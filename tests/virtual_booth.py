@@ -19,6 +19,7 @@ import numpy as np
 import pandas as pd
 
 SAMPLE_HZ = 44_100
+MONITOR = Path(__file__).with_name("virtual_monitor.py")
 _PROGRAMS = ("Xvfb", "xdotool", "pulseaudio", "parec")
 
 
@@ -41,6 +42,9 @@ class Result:
 
 
 class VirtualBooth:
+    hz = 100
+    python = (sys.executable,)
+
     def __init__(self, folder, size=(800, 600)):
         self.folder, self.size = Path(folder), size
         # Psychtoolbox would suspend the sound server through pactl, and PsychoPy writes into the home folder.
@@ -85,9 +89,9 @@ class VirtualBooth:
         self._stack.callback(server.terminate)
         return server
 
-    def booth_file(self, hz=100, **changes):
-        settings = {"refresh_hz": hz, "size_px": list(self.size), "width_cm": 36.5, "distance_cm": 60} | changes
-        return "".join(f"{key} = {json.dumps(value)}\n" for key, value in settings.items())
+    def booth_file(self, hz=None, **changes):
+        settings = {"refresh_hz": hz or self.hz, "size_px": list(self.size), "width_cm": 36.5, "distance_cm": 60}
+        return "".join(f"{key} = {json.dumps(value)}\n" for key, value in (settings | changes).items())
 
     def keys(self, commands):
         subprocess.run(["xdotool", *commands.split()], env=self.env, check=True)
@@ -99,17 +103,19 @@ class VirtualBooth:
         elif event == "respond":
             self.keys(f"sleep 0.03 keydown {detail[0]} sleep 0.05 keyup {detail[0]}")
 
-    def run(self, *arguments, robot=None, hz=100, drop=0, before="", env=None, timeout_s=120):
-        """Run timeprior's command line, or a script. `hz` of 0 has no retrace, and every `drop`th flip is late."""
+    def run(self, *arguments, **options):
+        """Run timeprior's command line, or a script, with the options of `attend`."""
+        return self.attend([*self.python, "-u", MONITOR, *map(str, arguments)], **options)
+
+    def attend(self, command, robot=None, hz=None, drop=0, before="", env=None, timeout_s=120):
+        """Sit through a command that loads the monitor. `hz` of 0 has no retrace, and every `drop`th flip is late."""
         light = self.folder / "light.npy"
         np.save(light, np.empty((0, 3)))
-        options = json.dumps({"hz": hz, "drop": drop, "light": str(light), "before": before})
-        command = [sys.executable, "-u", Path(__file__).with_name("virtual_monitor.py"), options, *map(str, arguments)]
+        options = json.dumps({"hz": self.hz if hz is None else hz, "drop": drop, "light": str(light), "before": before})
         lines, screens = [], []
-        with subprocess.Popen(
-            command, env=self.env | (env or {}), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-        ) as process:
-            watchdog = Timer(timeout_s, process.kill)
+        with self.start(command, {"VIRTUAL_MONITOR": options} | (env or {})) as process:
+            process.stdin.close()
+            watchdog = Timer(timeout_s, self.abort, [process])
             watchdog.start()
             try:
                 for line in process.stdout:
@@ -120,12 +126,22 @@ class VirtualBooth:
                     screens += [detail["text"]] if event == "screen" else []
                     (robot or self.obedient)(event, detail, process)
                 process.wait()
+            except BaseException:
+                self.abort(process)
+                raise
             finally:
                 watchdog.cancel()
-                process.kill()
         return Result(
             process.returncode, "".join(lines), screens, pd.DataFrame(np.load(light), columns=["refresh", "white", "x"])
         )
+
+    def start(self, command, env=None):
+        # Python under Wine starts only if its standard streams are pipes.
+        streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        return subprocess.Popen(command, env=self.env | (env or {}), encoding="utf-8", errors="replace", **streams)
+
+    def abort(self, process):
+        process.kill()
 
     @contextmanager
     def recording(self):

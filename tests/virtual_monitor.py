@@ -1,8 +1,12 @@
-"""Run timeprior with flips that wait for a retrace, under a photodiode, telling a robot what is on screen."""
+"""Run timeprior with flips that wait for a retrace, under a photodiode, telling a robot what is on screen.
+
+Importing this is enough, under Linux or Windows. The options come in the variable VIRTUAL_MONITOR.
+"""
 
 import atexit
 import json
 import math
+import os
 import runpy
 import signal
 import sys
@@ -15,17 +19,22 @@ pyglet.options["debug_gl"] = False  # as PsychoPy sets it
 
 # A shell ignores SIGINT in its background jobs, and their children inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-options = json.loads(sys.argv.pop(1))
+options = json.loads(os.environ["VIRTUAL_MONITOR"])
 light = []
 pending = []
 atexit.register(lambda: np.save(options["light"], np.reshape(light, (-1, 3))))
 
 
+def tell(event, detail=None):
+    sys.stdout.write(f"@{json.dumps([event, detail])}\n")  # in one piece, whichever thread tells
+    sys.stdout.flush()
+
+
 def add_retrace():
     from pyglet import gl
-    from pyglet.window.xlib import XlibWindow
+    from pyglet.window import Window as SystemWindow
 
-    swap, hz, row = XlibWindow.flip, options["hz"], np.zeros((8192, 4), np.uint8)
+    swap, hz, row = SystemWindow.flip, options["hz"], np.zeros((8192, 4), np.uint8)
 
     def flip(window):
         gl.glReadPixels(0, window.height // 2, window.width, 1, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, row.ctypes.data)
@@ -43,9 +52,9 @@ def add_retrace():
         light.append((refresh, *seen))
         # A key counts only once its screen is up, which is certain by the second flip.
         if pending and len(light) > pending[0][0] + 1:
-            print("@" + json.dumps(pending.pop(0)[1]))
+            tell(*pending.pop(0)[1])
 
-    XlibWindow.flip = flip
+    SystemWindow.flip = flip
 
 
 def announce(owner, method, event, detail):
@@ -69,10 +78,11 @@ announce(PsychoPyRig, "present", "fixation", lambda trial: None)
 announce(PsychoPyRig, "_respond", "respond", lambda trial, end: list(trial.keys))
 announce(Window, "square", "square", lambda side_px, *rest: side_px)
 
-if sys.argv[1].endswith(".py"):
-    sys.argv.pop(0)
-    runpy.run_path(sys.argv[0], run_name="__main__")
-else:
-    from timeprior.cli import main
+if __name__ == "__main__":
+    if sys.argv[1].endswith(".py"):
+        sys.argv.pop(0)
+        runpy.run_path(sys.argv[0], run_name="__main__")
+    else:
+        from timeprior.cli import main
 
-    main()
+        main()
