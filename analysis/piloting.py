@@ -12,7 +12,7 @@ from ..experiment.dataset import describe
 from ..experiment.protocols import PRESETS, conditions, require_fit
 from ..experiment.record import Record, file_key
 from ..experiment.schedule import Schedule
-from ..experiment.simulated import Person, draw_people, simulate_sessions
+from ..experiment.simulated import Person, draw_people, placed, simulate_sessions
 from ..experiment.study import Study
 from ..experiment.trial import Rates, Row
 from ..experiment.trial_file import as_csv
@@ -87,7 +87,7 @@ def save_study(protocols: Sequence[Protocol], people: Sequence[Person], booth: B
     jobs = [
         partial(_save_sessions, protocol, person, place, booth, folder)
         for protocol in protocols
-        for place, person in enumerate(people)
+        for place, person in placed(people)
     ]
     workers.start(jobs, "Simulating")()
     describe(out, simulated=True)

@@ -24,7 +24,7 @@ COLUMNS = {
     "source": Column("label", "Whether the trial is real, rehearsed or simulated.", SOURCES, "booth"),
     "trial": Column("count", "Counts every presentation in the session, practice and repeats too."),
     "practice": Column("count", "1 for a practice trial.", ("0", "1"), 0),
-    "valid": Column("count", "0 where a judged duration was mistimed or Escape was pressed.", ("0", "1"), 1),
+    "valid": Column("count", "0 where the trial was mistimed, or may have been, or was interrupted.", ("0", "1"), 1),
     "condition": Column("text", "The experimental condition.", default=""),
     "modality": Column("text", "The sense through which durations were given.", default=""),
     "level": Column("text", "A label for the planned standard or sample.", default=""),

@@ -13,13 +13,17 @@ from .crosscheck import Inventory, check_folder
 from .held import FileHeldError
 from .pairing import Session
 from .problems import without_record
+from .protocols import protocol_changes
 from .record import Record, bare_id, file_key
 from .saved_trials import is_false_start, rows_to_recall
 from .trial import Rates, Row
 
 
 class Booking(NamedTuple):
-    """The session that is due. `earlier` has the trials of the sessions before."""
+    """The session that is due. `earlier` has the trials of the sessions before.
+
+    `usual_sound_device` is the one that the study used last, if any.
+    """
 
     path: Path
     record: Record
@@ -27,6 +31,7 @@ class Booking(NamedTuple):
     earlier: list[Row]
     headline: str
     notes: list[str]
+    usual_sound_device: str
 
 
 def book(
@@ -62,7 +67,7 @@ def book(
                 f"Session {record.session} of participant {participant} stopped after {len(unfinished.seen.trials)} "
                 "trials. Go on with --resume, or set it aside with `timeprior void`."
             )
-        if changes := differences(record.protocol, protocol.model_dump()):
+        if changes := protocol_changes(record.protocol, protocol.model_dump()):
             notes.append(f"The session goes on as it began, without these changes: {'; '.join(changes)}.")
     else:
         if resume and not unfinished:
@@ -74,6 +79,8 @@ def book(
             )
         voided = [each.name.attempt for each in own if each.name.session == session and each.void]
         seeds = [each.person for each in records if each.participant == participant and each.is_of(protocol.name)]
+        # Someone who left before their first trial holds no place in the counterbalancing.
+        took_part = [each.record for each in in_turn if each.record and (each.seen.trials or not each.unfinished)]
         record = Record(
             participant=participant,
             group=group,
@@ -82,7 +89,8 @@ def book(
             attempt=max(voided, default=0) + 1,
             source=source,
             seed=seeds[0] if seeds else secrets.randbits(32),
-            place=next_place(participant, group, protocol.name, records),
+            place=next_place(participant, group, protocol.name, took_part),
+            placed_within_group=all(each.record.placed_within_group for each in done.values() if each.record),
             booth=booth,
             rates=Rates(booth.refresh_hz),
         )
@@ -98,7 +106,7 @@ def book(
         notes.append(f"{participant} has NO GROUP, though others are in {', '.join(groups)}. Give one with --group.")
     headline = f"{'RESUME' if resumed else 'RETURNING' if known else 'NEW'} participant {participant}"
     headline += f", session {record.session} of {record.protocol['sessions']}"
-    return Booking(path, record, resumed, earlier, headline, notes)
+    return Booking(path, record, resumed, earlier, headline, notes, _last_sound_device(standing))
 
 
 def _problems(folder: Path, inventory: Inventory, participant: str, series: list[Session]) -> list[str]:
@@ -155,6 +163,11 @@ def _unused(path: Path) -> Path:
     return path
 
 
+def _last_sound_device(records: list[Record]) -> str:
+    heard = [segment for record in records for segment in record.segments if segment.sound_device]
+    return max(heard, key=lambda segment: segment.started).sound_device if heard else ""
+
+
 def _changes(record: Record, booth: Booth, peers: list[Record], resumed: bool) -> list[str]:
     """How the protocol and the booth differ from those of the study's latest session."""
     begun = [peer for peer in peers if peer.segments]
@@ -162,7 +175,7 @@ def _changes(record: Record, booth: Booth, peers: list[Record], resumed: bool) -
         return []
     latest = record if resumed else max(begun, key=lambda other: other.segments[-1].started)
     found = {
-        "protocol": differences(latest.protocol, record.protocol),
+        "protocol": protocol_changes(latest.protocol, record.protocol),
         "booth": differences(latest.booth.model_dump(), booth.model_dump()),
     }
     return [

@@ -82,7 +82,7 @@ def _sound(rig: "PsychoPyRig") -> Check:
         late.append(abs(speaker.lateness_s()))
         whole.append(speaker.played_whole())
     measured = (
-        f"{speaker.sample_hz:g} Hz; {sum(whole)} of 5 tones whole, "
+        f"{speaker.name} at {speaker.sample_hz:g} Hz; {sum(whole)} of 5 tones whole, "
         f"within {1000 * min(max(late), 1):.2f} ms by the driver's clock"
     )
     return Check("sound", all(whole) and max(late) < _MAX_LATE_S, measured, remedy)

@@ -121,6 +121,7 @@ def _sit(booking: Booking, rig: "PsychoPyRig", confirm: bool) -> bool:
         )
     elif record.session == 1:
         lines += briefing.rounding(schedule)
+    lines += briefing.sound(rig.sound_device, booking.usual_sound_device)
     lines += [*booking.notes, f"Data go to {path.parent}"]
     log.info("\n".join(lines))
     if confirm and not rig.show(Screen("\n\n".join([*lines, "Return starts. Escape cancels."]), key="return")):
@@ -128,7 +129,7 @@ def _sit(booking: Booking, rig: "PsychoPyRig", confirm: bool) -> bool:
 
     cut = make_appendable(booking.path, path, schedule.columns, rows)
     now = datetime.now(UTC).isoformat(timespec="milliseconds")
-    segment = Segment(started=now, measured_hz=round(rig.measured_hz, 3), cut_line=cut)
+    segment = Segment(started=now, measured_hz=round(rig.measured_hz, 3), sound_device=rig.sound_device, cut_line=cut)
     record.segments = [*record.segments, segment] if rows else [segment]
     # The trial file comes first, so that a record without one always means that a file was lost.
     with closing(TrialWriter(path, schedule.columns)) as writer:

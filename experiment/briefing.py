@@ -26,6 +26,15 @@ def rounding(schedule: Schedule) -> list[str]:
     return list(dict.fromkeys(lines))
 
 
+def sound(device: str, usual_device: str) -> list[str]:
+    """Unplugged headphones leave the system to choose another device, without any error."""
+    if not device:
+        return []
+    if usual_device and device != usual_device:
+        return [f"The sound device has CHANGED since the last session, from {usual_device} to {device}."]
+    return [f"Sound goes to {device}."]
+
+
 def summary(schedule: Schedule, path: Path) -> list[str]:
     lines = [f"{'Finished' if schedule.finished else 'STOPPED'}: {schedule.done} of {schedule.total} trials."]
     if not schedule.finished:

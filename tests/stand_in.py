@@ -19,6 +19,7 @@ class Rig:
     """Its answer depends on the trial alone, so that a resumed session should equal an unbroken one."""
 
     measured_hz = 100.0
+    sound_device = ""
     quickest_s = 0.2
 
     def __init__(self):

@@ -24,8 +24,9 @@ WESTERN = os.environ | {"PYTHONIOENCODING": "cp1252"}  # as in a pipe on Windows
 def launch(*command, **environment):
     """As from a desktop, where the PATH lacks timeprior and the home folder is `home`."""
     Path("tools").mkdir(exist_ok=True)
-    for tool in {"dirname", "readlink"} - set(os.listdir("tools")):
-        Path("tools", tool).symlink_to(shutil.which(tool))
+    for tool in ("dirname", "readlink"):
+        if not Path("tools", tool).exists():
+            Path("tools", tool).symlink_to(shutil.which(tool))
     environment |= {"PATH": str(Path("tools").resolve()), "HOME": str(Path("home").resolve())}
     return subprocess.run(command, input="\n", capture_output=True, encoding="utf-8", env=environment, timeout=60)
 

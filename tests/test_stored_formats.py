@@ -102,7 +102,7 @@ def test_an_older_study_that_goes_on_is_told_only_of_real_changes(caplog):
     for path in sorted(Path("study/protocols").iterdir()):
         sit(path, "sim03", group="patient")
     notes = [line for line in caplog.text.splitlines() if "CHANGED" in line]
-    assert [note.partition(": ")[2] for note in notes if "demonstration" in note] == ["demonstration.times (0 to 3)."]
+    assert [note.partition(": ")[2] for note in notes] == ["demonstration.times (0 to 3).", "instructions."]
 
     report = analyze("study/data", config=KEEP_ALL)
     # Its reproduction is filled, of which the instructions used to say something false.

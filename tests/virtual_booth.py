@@ -20,7 +20,7 @@ import pandas as pd
 
 SAMPLE_HZ = 44_100
 MONITOR = Path(__file__).with_name("virtual_monitor.py")
-_PROGRAMS = ("Xvfb", "xdotool", "pulseaudio", "parec")
+_PROGRAMS = ("Xvfb", "xdotool", "pulseaudio", "parec", "setxkbmap")
 
 
 def missing():

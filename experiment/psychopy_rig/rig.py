@@ -56,6 +56,10 @@ class PsychoPyRig:
         if self.speaker:
             self.speaker.close()
 
+    @property
+    def sound_device(self) -> str:
+        return self.speaker.name if self.speaker else ""
+
     def ready(self, tones: bool, heard: bool) -> Rates:
         """Test the display and open the speaker, refusing whatever would spoil real data."""
         if tones or heard:

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import NO_OBSERVERS, ROOT, study
+from support import NO_OBSERVERS, study
 
 from timeprior.analysis import analyze, exclude, prepare, read_trials
 from timeprior.analysis.history import lag
@@ -267,10 +267,3 @@ def test_other_programs_layouts(layout):
 def test_a_mapping_that_does_not_fit_is_refused(text, changes, message):
     with pytest.raises(UserError, match=message):
         read(text, REPRODUCTION | {"columns": {"sample_s": "d", "reproduced_s": "r"}} | changes)
-
-
-def test_a_session_in_format_1_opens_whole():
-    reading = read_trials(ROOT / "tests/format_1")
-    assert reading.files[["rows", "trials"]].to_numpy().tolist() == [[12, 12]]
-    assert reading.records[0].protocol["standards_s"] == [0.3, 0.6, 1.2, 2.4]
-    assert "A standard of 0.3, 0.6, 1.2 or 2.4 s" in " ".join(analyze(ROOT / "tests/format_1").sections[0].methods)

@@ -98,7 +98,7 @@ def test_at_a_terminal_finished_work_waits_until_the_file_is_closed(excel, monke
     monkeypatch.setattr(sys, "stdout", terminal)
     report("b").save("out")
     assert "a.csv is open" in terminal.getvalue()
-    assert os.listdir("out/tables") == ["b.csv"]
+    assert [path.name for path in Path("out/tables").iterdir()] == ["b.csv"]
 
 
 @pytest.mark.parametrize(

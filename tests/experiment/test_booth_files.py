@@ -173,6 +173,16 @@ def test_the_confirmation_names_a_changed_protocol_and_a_similar_id(rig):
     assert "7 is not the same person as 07" in confirmation
 
 
+def test_the_sound_device_is_shown_and_recorded_and_a_change_is_named(rig):
+    for participant, rig.sound_device in (("1", "Headphones"), ("2", "Headphones"), ("3", "Speakers")):
+        path = session(participant, "categorization", confirm=True)
+    first, second, third = (text for text in rig.screens if text.startswith("NEW"))
+    assert "Sound goes to Headphones." in first
+    assert "Sound goes to Headphones." in second
+    assert "sound device has CHANGED since the last session, from Headphones to Speakers." in third
+    assert json.loads(path.with_suffix(".json").read_text("utf-8"))["segments"][0]["sound_device"] == "Speakers"
+
+
 def test_starting_elsewhere_does_not_restart_anyone(rig, tmp_path, monkeypatch):
     init("lab")
     first = session("07", "lab/protocols/bisection-visual.toml")

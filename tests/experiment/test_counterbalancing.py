@@ -57,6 +57,12 @@ def test_a_void_participants_place_is_given_out_again():
     assert order(sit("own.toml", "b")) == "AB"
 
 
+def test_the_place_of_someone_who_never_did_a_trial_is_given_out_again():
+    assert order(sit(protocol(), "a")) == "AB"
+    sit("own.toml", "b", stop=0)
+    assert [order(sit("own.toml", name)) for name in "cb"] == ["BA", "AB"]
+
+
 def test_a_place_is_kept_over_sessions_and_when_a_session_is_run_again():
     for name in "ab":
         sit(protocol(), name)
@@ -72,6 +78,8 @@ def test_a_study_that_was_placed_without_regard_to_group_is_evened_out():
         path.write_text(json.dumps(record), "utf-8")
     assert [order(sit("own.toml", f"c{index}", group="control")) for index in range(3)] == ["BA", "BA", "AB"]
     assert order(sit("own.toml", "p", group="patient")) == "AB"
+    returning = sit("own.toml", "old0").path.with_suffix(".json")
+    assert not json.loads(returning.read_text("utf-8"))["placed_within_group"]
     assert "within their group for 4 participants and without regard to group for 4" in methods()
 
 
