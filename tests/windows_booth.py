@@ -12,7 +12,13 @@ BRIEF = {
     "discrimination": ["standards_s=[0.2]", "gap_s=0.2"],
     "reproduction": ["ranges=[{name = 'brief', durations_s = [0.25, 0.3, 0.35]}]"],
     "bisection": ["total_s=0.6"],
-    "categorization": ["short_s=0.1", "long_s=0.3", "probes_s=[0.1, 0.2, 0.3]", "practice_trials=2"],
+    "categorization": [
+        "short_s=0.1",
+        "long_s=0.3",
+        "probes_s=[0.1, 0.2, 0.3]",
+        "practice_trials=2",
+        "demonstration.times=1",
+    ],
 }
 # As Excel, a scanner or a sync client does: others may read the file, but not write, replace or delete it.
 HOLD = """

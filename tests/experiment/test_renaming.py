@@ -12,7 +12,7 @@ from stand_in import assert_same, contents, copy_pair, edit, session, stopped, t
 from typer.testing import CliRunner
 
 from timeprior import experiment
-from timeprior.cli import app
+from timeprior.cli.app import app
 from timeprior.config import UserError
 from timeprior.experiment import status, void
 
