@@ -115,7 +115,7 @@ class VirtualBooth:
         lines, screens = [], []
         with self.start(command, {"VIRTUAL_MONITOR": options} | (env or {})) as process:
             process.stdin.close()
-            watchdog = Timer(timeout_s, self.abort, [process])
+            deadline, watchdog = time.monotonic() + timeout_s, Timer(timeout_s, self.abort, [process])
             watchdog.start()
             try:
                 for line in process.stdout:
@@ -131,6 +131,7 @@ class VirtualBooth:
                 raise
             finally:
                 watchdog.cancel()
+        assert time.monotonic() < deadline, f"it hung, after:\n{''.join(lines)}"
         return Result(
             process.returncode, "".join(lines), screens, pd.DataFrame(np.load(light), columns=["refresh", "white", "x"])
         )

@@ -1,5 +1,6 @@
 """The virtual booth with Windows Python in it, under Wine."""
 
+import os
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +21,8 @@ BRIEF = {
         "demonstration.times=1",
     ],
 }
+# A program asks Wine's server for every file, which is three times as quick if the two share a core.
+ONE_CORE = ("taskset", "--cpu-list", str(max(os.sched_getaffinity(0))))
 # As Excel, a scanner or a sync client does: others may read the file, but not write, replace or delete it.
 HOLD = """
 import sys, win32file
@@ -57,8 +60,17 @@ class WindowsBooth(VirtualBooth):
     def __init__(self, folder, home):
         super().__init__(folder)
         self.windows = home / "windows"
-        self.python = (self.windows, "python")
+        # By its full path, or Wine would start it through a program that would get our signals in its place.
+        self.python = (*ONE_CORE, self.windows, home / "python/python.exe")
         self.env["WINEPREFIX"] = str(home / "wine")
+
+    def __enter__(self):
+        super().__enter__()
+        # Wine's own programs start first, or they would keep open the output of the first program under test.
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        for command in (["wineserver", "--persistent"], [self.windows, "cmd", "/c", "exit"]):
+            subprocess.run([*ONE_CORE, *command], env=self.env, check=True, **quiet)
+        return self
 
     def __exit__(self, *error):
         self.shut_down()
@@ -88,7 +100,7 @@ class WindowsBooth(VirtualBooth):
         packages = self.folder / "Python311" / "site-packages"
         packages.mkdir(parents=True)
         (packages / "usercustomize.py").symlink_to(MONITOR)
-        command = [self.windows, "cmd", "/c", str(path).replace("/", "\\")]
+        command = [*ONE_CORE, self.windows, "cmd", "/c", str(path).replace("/", "\\")]
         return self.attend(command, env={"PYTHONUSERBASE": str(self.folder)}, **options)
 
     @contextmanager

@@ -11,7 +11,7 @@ BRIEF = 'task = "discrimination"\ntrials = 2\npractice_trials = 0\nfixation_s = 
 
 
 def end_with_the_record_held(booth, seconds):
-    """Another program opens the record in the last trial, and keeps it for `seconds` after the answer, or for good."""
+    """Another program opens the record in the last trial, and keeps it for `seconds`, or until the summary."""
     with ExitStack() as holder:
 
         def robot(event, detail, process):
@@ -20,6 +20,8 @@ def end_with_the_record_held(booth, seconds):
             booth.obedient(event, detail, process)
             if event == "respond" and seconds:
                 time.sleep(seconds)
+                holder.close()
+            if event == "screen" and detail["text"].startswith("For the experimenter"):
                 holder.close()
 
         return booth.run(*session("discrimination", "trials=1", "max_repeats=0"), robot=robot)
