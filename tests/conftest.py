@@ -12,6 +12,22 @@ settings.load_profile("seeded")
 collect_ignore = ["windows"]  # they run only when named: see docs/contributing.md
 
 
+def in_real_time(test):
+    return test.path.parent.name in ("booth", "windows")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Sessions in real time mostly wait, so they run one at a time beside all the other tests."""
+    for test in items:
+        test.add_marker(pytest.mark.xdist_group("booth" if in_real_time(test) else "others"))
+
+
+def pytest_runtest_setup(item):
+    if "PYTEST_XDIST_WORKER" in os.environ and not in_real_time(item) and hasattr(os, "nice"):
+        os.nice(max(10 - os.nice(0), 0))  # the analysis takes every core, and must leave the booth its turn
+
+
 @pytest.fixture(scope="session")
 def real_data():
     folder = os.environ.get("TIMEPRIOR_TEST_DATA")

@@ -165,9 +165,19 @@ class Window:
             picture[-1].pos, picture[-1].ori = place(x * limit_s, y * limit_s), angle
         return picture
 
-    def listen(self, **handlers: Any) -> None:
-        """Receive typed text, which follows the keyboard's layout as key codes do not."""
-        self._window.winHandle.push_handlers(**handlers)
+    def listen(self, typed: list[str]) -> None:
+        """Keep the letters and digits typed in this list. They follow the keyboard's layout, as key codes do not."""
+        from pyglet.window.key import MOTION_BACKSPACE
+
+        def on_text(text: str) -> None:
+            if text.isascii() and text.isalnum():
+                typed.append(text)
+
+        def on_text_motion(motion: int) -> None:
+            if motion == MOTION_BACKSPACE and typed:
+                typed.pop()
+
+        self._window.winHandle.push_handlers(on_text=on_text, on_text_motion=on_text_motion)
 
     def stop_listening(self) -> None:
         self._window.winHandle.pop_handlers()

@@ -115,12 +115,7 @@ class PsychoPyRig:
     def ask(self, prompt: str) -> str:
         """A line of letters and digits, or nothing after Escape."""
         typed: list[str] = []
-
-        def on_text(text: str) -> None:
-            if text.isascii() and text.isalnum():
-                typed.append(text)
-
-        self.window.listen(on_text=on_text)
+        self.window.listen(typed)
         try:
             drawn, picture = None, []
             while True:
@@ -128,7 +123,6 @@ class PsychoPyRig:
                     drawn, picture = text, [self.window.text(f"{prompt}\n\n{text}_")]
                 # This also delivers the text typed before those keys.
                 pressed = [event.key for event in self.keys_during(picture) if event.down]
-                del typed[max(len(typed) - pressed.count("backspace"), 0) :]
                 if "escape" in pressed:
                     return ""
                 if "return" in pressed and typed:

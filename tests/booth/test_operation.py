@@ -25,7 +25,7 @@ def test_the_script_asks_for_the_id_and_offers_the_next_session(booth):
 
     def robot(event, detail, process):
         if event == "ask":
-            booth.keys("key A b x BackSpace 7 Return")
+            booth.keys("key --delay 0 A b x BackSpace 7 Return")
         elif event == "screen" and "session 3 of 3" in detail["text"]:
             booth.keys("key Escape")
         else:

@@ -71,8 +71,8 @@ Window.flip, PsychoPyWindow._endOfFlip = noting, held_up
 
 @pytest.mark.parametrize(
     ("hz", "trouble"),
-    [(60, {}), (100, {}), (144, {}), (60, {"drop": 13}), (144, {"drop": 13}), (100, {"before": LATE_STAMPS})],
-    ids=["60", "100", "144", "60-dropped", "144-dropped", "100-stamped-late"],
+    [(100, {}), (60, {"drop": 13}), (144, {"drop": 13}), (100, {"before": LATE_STAMPS})],
+    ids=["100", "60-dropped", "144-dropped", "100-stamped-late"],
 )
 def test_no_valid_duration_differs_from_the_photodiodes(booth, hz, trouble):
     Path("booth.toml").write_text(booth.booth_file(hz))

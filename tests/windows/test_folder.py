@@ -70,7 +70,7 @@ def start_study(booth, name):
 
     def robot(event, detail, process):
         if event == "ask":
-            booth.keys("key 0 7 Return")
+            booth.keys("key 0 8 BackSpace 7 Return")
         else:
             booth.obedient(event, detail, process)
 
