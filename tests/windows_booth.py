@@ -86,10 +86,10 @@ class WindowsBooth(VirtualBooth):
         self.shut_down()  # or its children would live on
 
     def obedient(self, event, detail, process):
-        if event == "respond":  # so long that a busy machine cannot make a tap of it
-            self.keys(f"sleep 0.05 keydown {detail[0]} sleep 0.3 keyup {detail[0]}")
-        else:
-            super().obedient(event, detail, process)
+        """Each key is down for so long that a busy machine cannot make a tap of it."""
+        if event in ("screen", "respond"):
+            key = detail[0] if event == "respond" else detail["key"].replace("return", "Return")
+            self.keys(f"sleep 0.05 keydown {key} sleep 0.3 keyup {key}")
 
     def command(self, *words):
         """Run a Windows program as it is, without a retrace."""

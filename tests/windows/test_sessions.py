@@ -11,10 +11,10 @@ from windows_booth import BRIEF, onsets_s, saved, session
 DESKTOP = r"HKCU\Control Panel\Desktop"
 # 125%. The second value makes Wine, like Windows, take a program to be unaware of scaling until it says otherwise.
 SCALING = {"LogPixels": "120", "DpiScalingVer": "4096"}
-WINDOW_DPI = """
+DPI = """
 from ctypes import windll
 from timeprior.experiment.psychopy_rig import PsychoPyRig
-announce(PsychoPyRig, "show", "dpi", lambda screen: windll.user32.GetDpiForWindow(windll.user32.GetForegroundWindow()))
+announce(PsychoPyRig, "show", "dpi", lambda screen: windll.user32.GetDpiForSystem())
 """
 
 
@@ -75,13 +75,13 @@ def scaled(booth):
 
 
 def test_display_scaling_does_not_stretch_the_window(booth, scaled):
-    """Windows stretches a window that takes the screen to have 96 dots an inch. Wine 8 shows only what it takes."""
+    """Windows tells an unaware program of 96 dots an inch, and stretches its picture. Wine 8 does only the first."""
     dpi = []
 
     def robot(event, detail, process):
         dpi.append(detail)
         booth.keys("key Escape")
 
-    result = booth.run(*session("discrimination"), robot=robot, before=WINDOW_DPI)
+    result = booth.run(*session("discrimination"), robot=robot, before=DPI)
     assert result.code == 0, result.output  # which it is only if the screen has the booth file's size
     assert dpi == [120]
