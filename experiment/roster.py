@@ -11,23 +11,12 @@ from filelock import FileLock, Timeout
 from ..config import UserError
 from .crosscheck import Inventory, check_folder
 from .pairing import VOID_MARK, find_sessions
-from .record import Record, file_key
+from .record import file_key
 from .study import Study
 from .tables.finding import files_in
 from .trial_file import write_whole
 
 _MOST_NAMES = 3
-
-
-class Saved(NamedTuple):
-    path: Path
-    record: Record
-
-
-def saved_sessions(folder: Path) -> list[Saved]:
-    """Every record as it lies there, unchecked."""
-    paths = sorted(path.with_suffix(".csv") for path in folder.rglob("subject-*_data.json"))
-    return [Saved(path, record) for path in paths if (record := Record.beside(path))]
 
 
 @contextmanager

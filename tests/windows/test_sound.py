@@ -86,5 +86,6 @@ def test_a_devices_name_must_tell_it_from_the_others(booth):
     Path("open.py").write_text(OPEN_EACH)
     result = booth.command("python", "open.py", "nul", "null", "output", "")
     several, *names = result.output.splitlines()
-    assert several.startswith("""Several sound devices match 'nul': "Null Output", "Null"."""), result.output
+    assert several.startswith("Several sound devices match 'nul'"), result.output
+    assert sorted(re.findall('"(.*?)"', several)) == ["Null", "Null Output"]
     assert names == ["Null", "Null Output", "PulseAudio"]
