@@ -15,7 +15,7 @@ class UserError(Exception):
 def reporting() -> Iterator[None]:
     """Print timeprior's progress, and end the program with a plain message if it fails."""
     _print_any_letter()
-    log, handler = logging.getLogger("timeprior"), logging.StreamHandler(sys.stdout)
+    log, handler = logging.getLogger("timeprior"), _Printer(sys.stdout)
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
@@ -31,6 +31,13 @@ def reporting() -> Iterator[None]:
         sys.exit(130)
     finally:
         log.removeHandler(handler)
+
+
+class _Printer(logging.StreamHandler):
+    def handleError(self, record: logging.LogRecord) -> None:
+        """If nothing reads the progress any more, as after `| head`, the work goes on without it."""
+        if not isinstance(sys.exception(), OSError):
+            super().handleError(record)
 
 
 def _print_any_letter() -> None:

@@ -112,6 +112,19 @@ def test_a_script_can_log_any_path():
     assert (result.stdout, result.stderr) == ("Data go to Łódź\n", "")
 
 
+def test_work_goes_on_quietly_when_its_pipe_is_closed():
+    script = (
+        "import logging, sys; from timeprior.config import reporting\n"
+        "with reporting(): input(); logging.getLogger('timeprior').info('progress'); sys.stderr.write('done')"
+    )
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", script], text=True, **pipes) as process:
+        process.stdout.close()
+        process.stdin.write("\n")
+        process.stdin.close()
+        assert process.stderr.read().startswith("done")
+
+
 @posix
 @pytest.mark.parametrize("moment", ["workers start", "workers simulate"])
 def test_ctrl_c_ends_a_large_pilot_without_a_traceback(moment):

@@ -7,6 +7,8 @@ from pathlib import Path
 from support import timeprior
 from windows_booth import saved, session
 
+from timeprior.experiment import init
+
 BRIEF = 'task = "discrimination"\ntrials = 2\npractice_trials = 0\nfixation_s = 0.4\nstandards_s = [0.2]\ngap_s = 0.2'
 
 
@@ -82,6 +84,15 @@ def test_a_script_logs_a_path_with_any_letters(booth):
     assert "Traceback" not in result.output
     assert "Łódź\\data" in result.output
     assert result.code == 0
+
+
+def test_a_script_in_another_python_hands_over(booth):
+    init("my study")
+    script = Path("my study/run_bisection.py")
+    script.write_text(script.read_text().replace('= "bisection-visual"', '= "bisection-edited"'))
+    result = booth.attend([*booth.python, "-S", script])  # without site-packages, it lacks timeprior
+    assert result.code == 1
+    assert result.output.startswith("Error: unknown preset 'bisection-edited'")
 
 
 def test_a_launcher_runs_a_session(booth):
