@@ -64,28 +64,6 @@ def test_piped_output_has_its_greek_letters(booth):
     assert "β" in result.output
 
 
-def start_study(booth, name):
-    """Gives a robot that types an ID, and then sits through the session."""
-    assert booth.command("timeprior", "init", name).code == 0
-    Path("booth.toml").replace(f"{name}/booth.toml")
-    Path(name, "protocols/discrimination.toml").write_text(BRIEF)
-
-    def robot(event, detail, process):
-        if event == "ask":
-            booth.keys("key 0 8 BackSpace 7 Return")
-        else:
-            booth.obedient(event, detail, process)
-
-    return robot
-
-
-def test_a_script_logs_a_path_with_any_letters(booth):
-    result = booth.run("Łódź/run_discrimination.py", robot=start_study(booth, "Łódź"))
-    assert "Traceback" not in result.output
-    assert "Łódź\\data" in result.output
-    assert result.code == 0
-
-
 def test_a_script_in_another_python_hands_over(booth):
     init("my study")
     script = Path("my study/run_bisection.py")
@@ -95,9 +73,20 @@ def test_a_script_in_another_python_hands_over(booth):
     assert result.output.startswith("Error: unknown preset 'bisection-edited'")
 
 
-def test_a_launcher_runs_a_session(booth):
-    robot = start_study(booth, "my study")
-    result = booth.double_click("my study/launchers/Windows/run_discrimination.bat", robot=robot)
+def test_a_launcher_runs_a_session_in_a_folder_with_any_letters(booth):
+    assert booth.command("timeprior", "init", "Łódź lab").code == 0
+    Path("booth.toml").replace("Łódź lab/booth.toml")
+    Path("Łódź lab/protocols/discrimination.toml").write_text(BRIEF)
+
+    def robot(event, detail, process):
+        if event == "ask":
+            booth.keys("key 0 8 BackSpace 7 Return")
+        else:
+            booth.obedient(event, detail, process)
+
+    result = booth.double_click("Łódź lab/launchers/Windows/run_discrimination.bat", robot=robot)
+    assert "Traceback" not in result.output
     assert result.code == 0, result.output
     assert "Finished: 2 of 2" in result.output
-    assert set(saved("discrimination", "my study")["participant"]) == {7}
+    assert "Łódź lab\\data" in result.output
+    assert set(saved("discrimination", "Łódź lab")["participant"]) == {7}
