@@ -14,8 +14,8 @@ from ..experiment.record import Record, file_key
 from ..experiment.schedule import Schedule
 from ..experiment.simulated import Person, draw_people, placed, simulate_sessions
 from ..experiment.study import Study
-from ..experiment.trial import Rates, Row
-from ..experiment.trial_file import as_csv
+from ..experiment.trial import Rates
+from ..experiment.trial_file import as_trial_file
 from ..models import OBSERVERS, Model, Population, find_observer
 from . import workers
 from .pipeline import analyze
@@ -96,11 +96,7 @@ def save_study(protocols: Sequence[Protocol], people: Sequence[Person], booth: B
 def _save_sessions(protocol: Protocol, person: Person, place: int, booth: Booth, folder: Path) -> None:
     for record, columns, rows in simulate_sessions(protocol, person, place, booth):
         record.save(record.path(folder), durable=False)
-        record.path(folder).write_bytes(_as_file(columns, rows))
-
-
-def _as_file(columns: Sequence[str], rows: list[Row]) -> bytes:
-    return as_csv([columns, *([row[column] for column in columns] for row in rows)])
+        record.path(folder).write_bytes(as_trial_file(columns, rows))
 
 
 def _simulated_files(out: Path) -> list[Path]:
@@ -138,7 +134,7 @@ def _require_analysable(protocols: Sequence[Protocol], people: Sequence[Person],
     size = 0.0
     for protocol, number in zip(protocols, trials, strict=True):
         _, columns, rows = next(simulate_sessions(protocol, people[-1], 0, booth))
-        size += number * len(_as_file(columns, rows)) / len(rows)
+        size += number * len(as_trial_file(columns, rows)) / len(rows)
     if size > MAX_BYTES:
         raise UserError(
             f"This pilot would fill {size / 1e9:.1f} GB, and the analysis has a limit of {MAX_BYTES / 1e9:g}. {way_out}"

@@ -14,7 +14,7 @@ from .held import FileHeldError
 from .pairing import Session
 from .problems import without_record
 from .protocols import protocol_changes
-from .record import Record, bare_id, file_key
+from .record import DRAFT, Record, bare_id, file_key, require_distinct_id
 from .saved_trials import is_false_start, rows_to_recall
 from .trial import Rates, Row
 
@@ -128,15 +128,14 @@ def _problems(folder: Path, inventory: Inventory, participant: str, series: list
 def _settle(done: list[Session]) -> None:
     """Bring up to date a record that was held when its session ended."""
     for session in done:
-        if session.record and session.path.with_suffix(".tmp").exists():
+        if session.record and session.path.with_suffix(DRAFT).exists():
             with suppress(FileHeldError):
                 session.record.save(session.path)
 
 
 def _similar_ids(participant: str, others: set[str]) -> list[str]:
     others = others - {participant}
-    if twins := [other for other in others if other.lower() == participant.lower()]:
-        raise UserError(f"The ID {participant} differs only in case from {twins[0]}. Use {twins[0]} or another ID.")
+    require_distinct_id(participant, others)
     return [
         f"{participant} is not the same person as {other}."
         for other in others

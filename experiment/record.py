@@ -3,6 +3,7 @@
 import json
 import platform
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -17,6 +18,8 @@ from .session_name import SessionName
 from .tables.sources import content_of, encoding_of
 from .trial import Rates, Row
 from .trial_file import write_whole
+
+DRAFT = ".tmp"  # the ending of a record that is about to replace the old one
 
 
 @cache
@@ -37,6 +40,12 @@ def file_key(protocol_name: str) -> str:
 def bare_id(participant: str) -> str:
     """What IDs have in common that are easily taken for each other, such as P07 and p7."""
     return re.sub(r"(?<!\d)0+(?=\d)", "", participant.lower())
+
+
+def require_distinct_id(participant: str, others: Iterable[str]) -> None:
+    """IDs that differ only in case would share their files on Windows."""
+    if twins := {other for other in others if other.lower() == participant.lower()} - {participant}:
+        raise UserError(f"The ID {participant} differs only in case from {min(twins)}. Use {min(twins)} or another ID.")
 
 
 class Segment(BaseModel):
@@ -119,7 +128,7 @@ class Record(BaseModel):
         return f"{self.model_dump_json(indent=2)}\n".encode()
 
     def save(self, trials: Path, durable: bool = True) -> None:
-        write_whole(trials.with_suffix(".json"), self.as_json(), trials.with_suffix(".tmp"), durable)
+        write_whole(trials.with_suffix(".json"), self.as_json(), trials.with_suffix(DRAFT), durable)
 
     @classmethod
     def beside(cls, trials: Path) -> Self | None:
@@ -128,7 +137,7 @@ class Record(BaseModel):
         if record and not record.finished:
             # If the record was held when the session ended, only its draft says that it is finished.
             with suppress(UserError):
-                draft = cls._read(trials.with_suffix(".tmp"))
+                draft = cls._read(trials.with_suffix(DRAFT))
                 if draft and draft.finished and (draft.seed, draft.segments) == (record.seed, record.segments):
                     record.finished, record.rows = True, draft.rows
         return record

@@ -9,7 +9,7 @@ from .journal import NAME, Journal
 from .originals import new_shelf, shelved
 from .pairing import VOID_MARK, Session, find_sessions
 from .problems import two_people
-from .record import Record, file_key
+from .record import DRAFT, Record, file_key, require_distinct_id
 from .roster import data_folders, protocol_name, reserved
 from .saved_trials import open_trials
 from .session_name import SessionName
@@ -80,8 +80,7 @@ def _of_one_person(chosen: list[Session], old: str, new: str) -> list[Session]:
 def _hosts(new: str, others: list[Session], chosen: list[Session], limited: bool) -> list[Session]:
     """The sessions that have the new ID already, the standing ones first."""
     hosts = [each for each in others if each.name.participant.lower() == new.lower()]
-    if twins := {each.name.participant for each in hosts} - {new}:
-        raise UserError(f"The ID {new} differs only in case from {min(twins)}. Use {min(twins)} or another ID.")
+    require_distinct_id(new, [each.name.participant for each in hosts])
     if hosts and not limited and not all(new in each.ids for each in chosen):
         raise UserError(
             f"The ID {new} is in use, as in {hosts[0].path}. Choose another or, if this is the same person, say which "
@@ -133,7 +132,7 @@ def _prepare(folder: Path, names: dict[Session, SessionName], hosts: list[Sessio
 
 def _own_files(session: Session, new_path: Path) -> list[Path]:
     """Its trial file, and its records and marks. Other copies stay, and are still known for copies."""
-    own = [session.path.with_suffix(suffix) for suffix in (session.path.suffix, ".json", ".tmp", VOID_MARK)]
+    own = [session.path.with_suffix(suffix) for suffix in (session.path.suffix, ".json", DRAFT, VOID_MARK)]
     for path in session.record_files:
         if path.parent == session.path.parent and not path.with_suffix(".csv").exists():
             own.append(path)

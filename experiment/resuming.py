@@ -9,7 +9,7 @@ from pathlib import Path
 from .held import when_free
 from .originals import new_shelf, shelved
 from .trial import Row
-from .trial_file import as_csv, require_free, split_cut_line, write_whole
+from .trial_file import as_csv, as_trial_file, require_free, split_cut_line, write_whole
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ def make_appendable(saved: Path, path: Path, columns: Sequence[str], rows: Seque
         return cut.decode(errors="replace")
     kept = shelved(new_shelf(path.parent), saved)
     write_whole(kept, content)
-    write_whole(path, header + as_csv([row[column] for column in columns] for row in rows))
+    write_whole(path, as_trial_file(columns, rows))
     if saved != path:
         when_free(saved, saved.unlink)
     log.info(f"{saved.name} was not in the booth's layout, and was written anew. It is kept as {kept}")

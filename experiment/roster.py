@@ -6,10 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import FileLock, Timeout
-
 from ..config import UserError
 from .crosscheck import Inventory, check_folder
+from .held import locked
 from .pairing import VOID_MARK, find_sessions
 from .record import file_key
 from .study import Study
@@ -21,19 +20,13 @@ _MOST_NAMES = 3
 
 @contextmanager
 def reserved(folder: Path, participant: str) -> Iterator[None]:
-    """Keep any other run away from this participant's files. The lock dies with the process."""
+    """Keep any other run away from this participant's files."""
     if not re.fullmatch("[A-Za-z0-9]{1,40}", participant):
         raise UserError(f"The participant's ID cannot be {participant!r}: use 1 to 40 letters (A to Z) and digits.")
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / f".{participant.lower()}.lock", blocking=False)
-    try:
-        lock.acquire()
-    except Timeout as error:
-        raise UserError(f"Participant {participant} is in a session that is running now.") from error
-    try:
+    refusal = f"Participant {participant} is in a session that is running now."
+    with locked(folder / f".{participant.lower()}.lock", refusal):
         yield
-    finally:
-        lock.release()
 
 
 def data_folders(data: str | Path | None) -> tuple[Path, Path]:

@@ -17,6 +17,10 @@ def as_csv(lines: Iterable[Iterable[object]]) -> bytes:
     return text.getvalue().encode()
 
 
+def as_trial_file(columns: Sequence[str], rows: Iterable[Row]) -> bytes:
+    return as_csv([columns, *([row[column] for column in columns] for row in rows)])
+
+
 def split_cut_line(content: bytes) -> tuple[bytes, bytes]:
     """The whole lines, and what a crash left of another: we end every line that we finish."""
     end = content.rfind(b"\n") + 1

@@ -8,14 +8,11 @@ import secrets
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from ...config import UserError
-from ...experiment.held import FileHeldError, when_free
+from ...experiment.held import FileHeldError, locked, when_free
 
 _HIDDEN = ".timeprior-draft"
 Move = tuple[Path, Path]
@@ -33,22 +30,16 @@ def drafting(folder: Path) -> Iterator[Path]:
     """An empty folder in which to write what is to go into `folder`."""
     hidden = folder.resolve() / _HIDDEN  # workers may have started in another working folder
     hidden.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(hidden / "lock", blocking=False)
-    try:
-        lock.acquire()
-    except Timeout as error:
-        raise UserError(f"Another run is writing to {folder}. Wait for it, or choose another --out.") from error
-    try:
+    refusal = f"Another run is writing to {folder}. Wait for it, or choose another --out."
+    with ExitStack() as afterwards, locked(hidden / "lock", refusal):
+        afterwards.callback(shutil.rmtree, hidden, ignore_errors=True)  # once the lock in it is released
         draft = hidden / secrets.token_hex(3)  # apart from whatever a crash has left
         draft.mkdir()
         yield draft
-    finally:
-        lock.release()
-        shutil.rmtree(hidden, ignore_errors=True)
 
 
 def swap(folder: Path, old: Sequence[Path], draft: Path, new: Sequence[Path]) -> None:
-    """Move the `old` files out of `folder`, last first, and the `new` ones in from `draft`, first first."""
+    """Move the `old` files out of `folder` in reverse order, and then the `new` ones in from `draft` in order."""
     aside = draft.with_suffix(".old")
     moves = [(path, aside / path.relative_to(folder)) for path in reversed(old) if path.exists()]
     moves += [(path, folder / path.relative_to(draft)) for path in new]
